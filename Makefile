@@ -1,0 +1,46 @@
+# `make help` lists the targets. CC, CFLAGS, CPPFLAGS, LDFLAGS, PREFIX and DESTDIR work as usual.
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef
+COMMON := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(WERROR)
+
+# The shim runs inside malloc and is unwound through, whatever CFLAGS say: it keeps its unwind tables, and
+# the compiler must not turn its code into calls to the functions that it defines.
+SHIM_FLAGS := -Ishim -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno-lto -fno-plt \
+	$(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign strdup strndup)
+SHIM_LINK := -shared -Wl,-z,now,-z,defs,-z,nodelete,-soname,libcountalloc.so,--as-needed -ldl -lpthread
+SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard shim/*/*.c)))
+
+REPORTER_FLAGS := -Ireporter -DVERSION='"$(VERSION)"'
+REPORTER_LIBS := -ljansson -ldw -lelf -liberty -lm
+REPORTER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard reporter/*.c reporter/*/*.c)))
+
+.PHONY: all clean help
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/libcountalloc.so $(BUILD)/allocdiff ## build the library and the tool
+
+$(BUILD)/libcountalloc.so: $(SHIM_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SHIM_LINK)
+
+$(BUILD)/allocdiff: $(REPORTER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(REPORTER_LIBS)
+
+$(BUILD)/shim/%.o: shim/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(SHIM_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/reporter/%.o: reporter/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(REPORTER_FLAGS) -MMD -MP -c -o $@ $<
+
+clean: ## remove everything that was built
+	rm -rf $(BUILD)
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 12
+
+-include $(SHIM_OBJECTS:.o=.d) $(REPORTER_OBJECTS:.o=.d)

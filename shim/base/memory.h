@@ -1,0 +1,20 @@
+/* The shim's own memory. None of it comes from the program's heap, whose addresses must not move.
+ * Everything here is lock-free, returns zeroed memory, and on failure returns NULL and sets FAULT_MEMORY. */
+#pragma once
+
+#include "base/base.h"
+
+void *pages_map(size_t size);
+void pages_unmap(void *pages, size_t size);
+
+/* Memory that is never freed, aligned to 16 bytes. */
+void *arena_alloc(size_t size);
+
+/* A terminated copy of `length` bytes of text, in the arena. */
+char *arena_copy(const char *text, size_t length);
+
+/* The heap that serves libc and libunwind while the shim calls them. Its blocks are never reused, and
+ * running out of it is left for the caller to notice. */
+void *private_alloc(size_t alignment, size_t size);
+bool private_owns(const void *block);
+size_t private_size(const void *block);

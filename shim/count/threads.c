@@ -1,0 +1,163 @@
+#include "count/threads.h"
+
+#include "base/memory.h"
+#include "count/sizes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+enum { SLAB_COUNTERS = 1024, FIRST_SWEEP = 16 };
+
+struct counters counters_idle;
+__thread struct here here __attribute__((tls_model("initial-exec"))) = {.quick = &counters_idle};
+bool threads_may_be_quick;
+
+static struct {
+    struct thread *first, *first_free;
+    struct counters *slab;
+    size_t slab_used;
+    size_t records, sweep_at;
+    uint64_t attached;
+} threads;
+
+/* Counters of no thread, whose limit reads as 0 once the process has forked. */
+static const struct counters *fork_witness;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+/* Two counters, which fill the pair of cache lines that the processor fetches together. */
+static struct counters *new_counters(void)
+{
+    if (!threads.slab || threads.slab_used == SLAB_COUNTERS) {
+        threads.slab_used = 0;
+        threads.slab = pages_map(SLAB_COUNTERS * sizeof *threads.slab);
+        if (!threads.slab)
+            return NULL;
+        /* This notices every kind of fork, even one that runs no atfork handler. */
+        SYS(madvise, threads.slab, SLAB_COUNTERS * sizeof *threads.slab, MADV_WIPEONFORK);
+    }
+    struct counters *pair = &threads.slab[threads.slab_used];
+    threads.slab_used += 2;
+    pair[0].quick_limit = pair[1].quick_limit = SIZES_QUICK_LIMIT;
+    return pair;
+}
+
+static void keep_name(void *unused)
+{
+    (void)unused;
+    if (here.thread) {
+        SYS(prctl, PR_GET_NAME, here.thread->name);
+        PUBLISH(here.thread->leaving, true);
+    }
+}
+
+bool threads_prepare(void)
+{
+    if (!has_exit_key)
+        has_exit_key = pthread_key_create(&exit_key, keep_name) == 0;
+    fork_witness = new_counters();
+    return fork_witness;
+}
+
+/* Frees the records of threads that are gone. The next sweep waits until the records have doubled. */
+static void sweep(void (*retire)(struct thread *))
+{
+    const long pid = SYS(getpid);
+    size_t alive = 0;
+    for (struct thread *thread = threads.first; thread; thread = thread->next) {
+        if (SYS(tgkill, pid, thread->tid, 0) != -ESRCH) {
+            alive++;
+            continue;
+        }
+        retire(thread);
+        *thread->counting = *thread->paused = (struct counters){.quick_limit = SIZES_QUICK_LIMIT};
+        *thread = (struct thread){.current = thread->counting,
+                                  .counting = thread->counting,
+                                  .paused = thread->paused,
+                                  .next = thread->next,
+                                  .next_free = threads.first_free,
+                                  .tallies = thread->tallies,
+                                  .tracer = thread->tracer};
+        threads.first_free = thread;
+    }
+    threads.sweep_at = 2 * alive;
+}
+
+static struct thread *new_record(void)
+{
+    struct thread *thread = arena_alloc(sizeof *thread);
+    struct counters *pair = thread ? new_counters() : NULL;
+    if (!pair)
+        return NULL;
+    *thread = (struct thread){.current = pair, .counting = pair, .paused = pair + 1, .next = threads.first};
+    threads.first = thread;
+    threads.records++;
+    return thread;
+}
+
+void threads_attach(void (*retire)(struct thread *))
+{
+    if (!threads.first_free && threads.records >= FIRST_SWEEP && threads.records >= threads.sweep_at)
+        sweep(retire);
+    struct thread *thread = threads.first_free;
+    if (thread)
+        threads.first_free = thread->next_free;
+    else if (!(thread = new_record()))
+        return;
+    thread->tid = (pid_t)SYS(gettid);
+    SYS(prctl, PR_GET_NAME, thread->name);
+    PUBLISH(threads.attached, threads.attached + 1);
+    here.thread = thread;
+    if (has_exit_key)
+        pthread_setspecific(exit_key, thread);
+}
+
+struct thread *threads_first(void)
+{
+    return threads.first;
+}
+
+bool threads_only_one(void)
+{
+    return OBSERVE(threads.attached) <= 1;
+}
+
+void threads_read_name(struct thread *thread, uint64_t seal)
+{
+    if (thread->name_read_at == seal || OBSERVE(thread->leaving))
+        return;
+    thread->name_read_at = seal;
+    if (thread == here.thread) {
+        SYS(prctl, PR_GET_NAME, thread->name);
+        return;
+    }
+    char path[64] = "/proc/self/task/", name[THREAD_NAME_SIZE];
+    text_append_number(path, sizeof path, (uint64_t)thread->tid, 10, 1);
+    text_append(path, sizeof path, "/comm");
+    const long fd = SYS(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    const long length = SYS(read, fd, name, sizeof name);
+    SYS(close, fd);
+    if (length > 0) {
+        name[length - 1] = '\0';
+        memcpy(thread->name, name, (size_t)length);
+    }
+}
+
+bool threads_are_inherited(void)
+{
+    return fork_witness && !fork_witness->quick_limit;
+}
+
+void threads_reset(void)
+{
+    memset(&threads, 0, sizeof threads);
+    here.thread = NULL;
+    here.quick = &counters_idle;
+    threads_prepare();
+}

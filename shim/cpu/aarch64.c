@@ -1,0 +1,57 @@
+#include "cpu/cpu.h"
+
+#ifdef __aarch64__
+
+#include <sys/auxv.h>
+
+const struct cpu_unwinding cpu_unwinding = {"libunwind-aarch64.so.8", .frame_pointer = 29,
+                                            .has_rules = false};
+
+__asm__(".pushsection .text\n"
+        ".globl cpu_call_on_stack, cpu_capture\n"
+        ".hidden cpu_call_on_stack, cpu_capture\n"
+        ".balign 4\n"
+        ".type cpu_call_on_stack, %function\n"
+        "cpu_call_on_stack:\n"
+        "    .cfi_startproc\n"
+        "    stp x29, x30, [sp, -16]!\n"
+        "    mov x29, sp\n"
+        "    .cfi_def_cfa x29, 16\n"
+        "    .cfi_offset x29, -16\n"
+        "    .cfi_offset x30, -8\n"
+        "    mov sp, x2\n"
+        "    blr x1\n"
+        "    mov sp, x29\n"
+        "    ldp x29, x30, [sp], 16\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
+        ".type cpu_capture, %function\n"
+        "cpu_capture:\n"
+        "    .cfi_startproc\n"
+        "    stp x19, x20, [x0, 19 * 8]\n"
+        "    stp x21, x22, [x0, 21 * 8]\n"
+        "    stp x23, x24, [x0, 23 * 8]\n"
+        "    stp x25, x26, [x0, 25 * 8]\n"
+        "    stp x27, x28, [x0, 27 * 8]\n"
+        "    stp x29, x30, [x0, 29 * 8]\n"
+        "    mov x1, sp\n"
+        "    stp x1, x30, [x0, 31 * 8]\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size cpu_capture, . - cpu_capture\n"
+        ".popsection");
+
+void cpu_name(char name[static 64])
+{
+    name[0] = '\0';
+    text_append(name, 64, "aarch64");
+    if (getauxval(AT_HWCAP) & HWCAP_CPUID) {
+        uint64_t model;
+        __asm__("mrs %0, midr_el1" : "=r"(model));
+        text_append(name, 64, " 0x");
+        text_append_number(name, 64, model, 16, 8);
+    }
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* Everything that depends on the processor. One file in this folder implements it for each. */
+#pragma once
+
+#include "base/base.h"
+
+/* Calls job(arg) on the stack that ends at `top`. */
+void cpu_call_on_stack(void *arg, void (*job)(void *), void *top);
+
+/* Writes the processor's model name. */
+void cpu_name(char name[static 64]);
+
+/* Registers, indexed by libunwind's numbers. */
+struct cpu_registers {
+    uintptr_t at[36];
+};
+
+/* Stores the caller's instruction pointer, stack pointer and callee-saved registers. */
+void cpu_capture(struct cpu_registers *registers);
+
+struct cpu_unwinding {
+    const char *library; /* libunwind's generic library */
+    int frame_pointer;   /* the number of the frame pointer register */
+    /* Whether a frame address points at the caller's frame pointer and the return address, with the caller's
+     * stack right above them. Only then can a walk use cached rules; otherwise libunwind does every walk. */
+    bool has_rules;
+};
+
+extern INTERNAL const struct cpu_unwinding cpu_unwinding;

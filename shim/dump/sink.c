@@ -1,0 +1,317 @@
+#include "dump/sink.h"
+
+#include "base/config.h"
+#include "base/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The descriptor is kept out of the program's way, past what select() and the usual limit reach. */
+enum { HIGH_DESCRIPTOR = 1024, ID_DIGITS = 16, FIELD = ID_DIGITS + 1 };
+
+/* The digit after this prefix is overwritten when a write is lost. */
+#define HEADER_PREFIX "{\"format\":\"countalloc\",\"version\":1,\"lost\":"
+
+static struct {
+    int fd;
+    bool usable;
+    uint64_t inode;
+    char run[FIELD], path[PATH_MAX];
+    char variable[sizeof "COUNTALLOC_RUN=" + 3 * (size_t)FIELD + PATH_MAX];
+} sink = {.fd = -1};
+
+/* A write that the program is never signalled for. Returns 0 or an errno. Signals must be blocked. */
+static int write_quietly(int fd, const char *bytes, size_t length)
+{
+    uint64_t pending = 0;
+    SYS(rt_sigpending, &pending, sizeof pending);
+    while (length > 0) {
+        const long written = SYS(write, fd, bytes, length);
+        if (written <= 0) {
+            const uint64_t raised = signal_bit(written == -EPIPE ? SIGPIPE : SIGXFSZ) & ~pending;
+            SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
+            return written < 0 ? (int)-written : EIO;
+        }
+        bytes += written;
+        length -= (size_t)written;
+    }
+    return 0;
+}
+
+void say(const char *text, ...)
+{
+    char line[PATH_MAX + 256] = "countalloc: ";
+    va_list rest;
+    va_start(rest, text);
+    for (; text; text = va_arg(rest, const char *))
+        text_append(line, sizeof line - 1, text);
+    va_end(rest);
+    for (char *at = line; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == 0x7f)
+            *at = '?';
+    text_append(line, sizeof line, "\n");
+    write_quietly(STDERR_FILENO, line, strlen(line));
+}
+
+/* strerror would translate, and allocate to do it. */
+static const char *describe(int error)
+{
+    switch (error) {
+    case ENOENT:
+        return "no such folder";
+    case ENOTDIR:
+        return "part of the path is not a folder";
+    case EISDIR:
+        return "it is a folder (end the path with / to add a shard to it)";
+    case EACCES:
+    case EPERM:
+        return "permission denied";
+    case EROFS:
+        return "read-only file system";
+    case ENOSPC:
+    case EDQUOT:
+        return "no space left";
+    case EFBIG:
+        return "the file size limit was reached";
+    case ENAMETOOLONG:
+        return "the path is too long";
+    case EMFILE:
+        return "no descriptor is free";
+    default:
+        return "input/output error";
+    }
+}
+
+static bool is_the_dump(int fd)
+{
+    struct stat status;
+    return SYS(fstat, fd, &status) == 0 && status.st_ino == sink.inode;
+}
+
+static int high_descriptor(const struct rlimit *limit)
+{
+    return limit->rlim_max > HIGH_DESCRIPTOR ? HIGH_DESCRIPTOR : (int)limit->rlim_max - 1;
+}
+
+/* Returns 0 or an errno. The soft limit on descriptors is lifted for the moment that it takes. */
+static int open_file(int flags)
+{
+    struct rlimit limit = {0};
+    SYS(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    const bool lift = limit.rlim_cur <= HIGH_DESCRIPTOR && limit.rlim_cur < limit.rlim_max;
+    if (lift)
+        SYS(prlimit64, 0, RLIMIT_NOFILE, (&(struct rlimit){limit.rlim_max, limit.rlim_max}), NULL);
+    long fd = SYS(openat, AT_FDCWD, sink.path, flags | O_RDWR | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+    const long high = fd < 0 ? -1 : SYS(fcntl, fd, F_DUPFD_CLOEXEC, high_descriptor(&limit));
+    if (lift)
+        SYS(prlimit64, 0, RLIMIT_NOFILE, &limit, NULL);
+    if (high >= 0) {
+        SYS(close, fd);
+        fd = high;
+    }
+    if (fd < 0)
+        return (int)-fd;
+    sink.fd = (int)fd;
+    return 0;
+}
+
+/* Every writer holds a read lock, which is how a stranger sees that the file is in use.
+ * Returns false only if another lock is in the way. */
+static bool lock_file(short type)
+{
+    return SYS(fcntl, sink.fd, F_OFD_SETLK, &(struct flock){.l_type = type}) != -EAGAIN;
+}
+
+static int reopen(void)
+{
+    const int error = open_file(0);
+    if (!error)
+        lock_file(F_RDLCK);
+    return error;
+}
+
+/* The path without the slashes that pad it to a fixed length. */
+static const char *shown_path(void)
+{
+    return sink.path + (sink.path[0] == '/' ? strspn(sink.path, "/") - 1 : 0);
+}
+
+static void give_up(const char *cause)
+{
+    say("cannot write ", shown_path(), ": ", cause,
+        "; the program runs on unmeasured; set COUNTALLOC_OUT to a path with room", NULL);
+    sink.usable = false;
+}
+
+void sink_spoil(const char *cause)
+{
+    if (!sink.usable)
+        return;
+    /* Appending would defeat the offset, and other processes share this descriptor's flags. */
+    const long own = SYS(openat, AT_FDCWD, sink.path, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+    const long fd = own >= 0 ? own : sink.fd;
+    if (own < 0)
+        SYS(fcntl, fd, F_SETFL, 0);
+    if (SYS(lseek, fd, 0, SEEK_END) > (long)strlen(HEADER_PREFIX))
+        SYS(pwrite64, fd, "1", 1, strlen(HEADER_PREFIX));
+    if (own >= 0)
+        SYS(close, own);
+    give_up(cause);
+}
+
+void sink_write(const char *records, size_t length)
+{
+    if (!sink.usable)
+        return;
+    int error = is_the_dump(sink.fd) ? 0 : reopen();
+    if (error)
+        give_up(describe(error));
+    else if ((error = write_quietly(sink.fd, records, length)))
+        sink_spoil(describe(error));
+}
+
+static uint64_t out_digest(void)
+{
+    return config.out ? hash_bytes(0, config.out, strlen(config.out)) : 0;
+}
+
+static uint64_t parse_hex(const char *text)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < ID_DIGITS; i++)
+        number = number << 4 | (uint64_t)((text[i] & 15) + (text[i] > '9' ? 9 : 0));
+    return number;
+}
+
+/* COUNTALLOC_RUN is `id:inode:digest of COUNTALLOC_OUT:path`. A descendant that was given a COUNTALLOC_OUT
+ * of its own starts a run of its own. */
+static bool join_run(void)
+{
+    const char *run = config.run;
+    const size_t path_at = 3 * (size_t)FIELD;
+    if (!run || strlen(run) <= path_at || run[path_at] != '/' ||
+        (config.out && parse_hex(run + path_at - FIELD) != out_digest()))
+        return false;
+    memcpy(sink.run, run, ID_DIGITS);
+    sink.inode = parse_hex(run + FIELD);
+    text_append(sink.path, sizeof sink.path, run + path_at);
+    text_append(sink.variable, sizeof sink.variable, run);
+
+    struct rlimit limit = {0};
+    SYS(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    if (sink.inode && is_the_dump(high_descriptor(&limit))) {
+        sink.fd = high_descriptor(&limit);
+        sink.usable = SYS(fcntl, sink.fd, F_SETFD, FD_CLOEXEC) == 0;
+    } else {
+        sink.usable = sink.inode && reopen() == 0;
+    }
+    return true;
+}
+
+static bool choose_path(const char *process_name)
+{
+    char *path = sink.path;
+    if ((!config.out || config.out[0] != '/') && SYS(getcwd, path, PATH_MAX) > 0)
+        text_append(path, PATH_MAX, "/");
+    if (!config.out) {
+        text_append(path, PATH_MAX, "countalloc.");
+        text_append(path, PATH_MAX, process_name);
+        text_append(path, PATH_MAX, ".");
+        text_append_number(path, PATH_MAX, (uint64_t)SYS(getpid), 10, 1);
+        return text_append(path, PATH_MAX, ".dump");
+    }
+    if (!text_append(path, PATH_MAX, config.out))
+        return false;
+    if (*base_name(path))
+        return true;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        SYS(mkdirat, AT_FDCWD, path, 0777);
+        *slash = '/';
+    }
+    text_append(path, PATH_MAX, sink.run);
+    return text_append(path, PATH_MAX, ".dump");
+}
+
+static void claim_file(void)
+{
+    struct stat status = {0};
+    SYS(fstat, sink.fd, &status);
+    sink.inode = status.st_ino;
+    sink.usable = true;
+    if (S_ISREG(status.st_mode) && !lock_file(F_WRLCK)) {
+        say(shown_path(),
+            " is in use by another run, and allocdiff will refuse the mixture; "
+            "give each run its own COUNTALLOC_OUT, or a folder ending in /",
+            NULL);
+    } else if (status.st_size > 0) {
+        say("replacing ", shown_path(), NULL);
+        SYS(ftruncate, sink.fd, 0);
+    } else if (!config.out) {
+        say("writing ", shown_path(), NULL);
+    }
+    char header[128] = HEADER_PREFIX "0,\"run\":\"";
+    text_append(header, sizeof header, sink.run);
+    text_append(header, sizeof header, "\"}\n");
+    sink_write(header, strlen(header));
+    lock_file(F_RDLCK);
+}
+
+static void start_run(const char *process_name)
+{
+    uint64_t entropy[3] = {clock_ns(), (uint64_t)SYS(getpid)};
+    SYS(getrandom, &entropy[2], sizeof entropy[2], GRND_NONBLOCK);
+    text_append_number(sink.run, sizeof sink.run, hash_bytes(0, entropy, sizeof entropy), 16, ID_DIGITS);
+
+    const int error = choose_path(process_name) ? open_file(O_CREAT) : ENAMETOOLONG;
+    if (error)
+        give_up(describe(error));
+    else
+        claim_file();
+
+    const uint64_t fields[] = {parse_hex(sink.run), sink.inode, out_digest()};
+    for (size_t i = 0; i < LENGTH(fields); i++) {
+        text_append_number(sink.variable, sizeof sink.variable, fields[i], 16, ID_DIGITS);
+        text_append(sink.variable, sizeof sink.variable, ":");
+    }
+    text_append(sink.variable, sizeof sink.variable, sink.path);
+}
+
+bool sink_open(const char *process_name)
+{
+    text_append(sink.variable, sizeof sink.variable, "COUNTALLOC_RUN=");
+    if (join_run())
+        return false;
+    start_run(process_name);
+    return true;
+}
+
+const char *sink_run(void)
+{
+    return sink.run;
+}
+
+char *sink_run_variable(void)
+{
+    return sink.variable;
+}
+
+void sink_before_exec(void)
+{
+    if (sink.usable && SYS(faccessat, AT_FDCWD, sink.path, R_OK | W_OK) != 0 && is_the_dump(sink.fd))
+        SYS(fcntl, sink.fd, F_SETFD, 0);
+}
+
+int sink_descriptor_in(unsigned first, unsigned last)
+{
+    const int fd = sink.fd;
+    return fd > STDERR_FILENO && (unsigned)fd >= first && (unsigned)fd <= last && is_the_dump(fd) ? fd : -1;
+}

@@ -1,0 +1,28 @@
+/* The dump's file: which one it is, and appending to it whatever the program has done to its descriptors.
+ * Call these under the lock, except where it says otherwise. */
+#pragma once
+
+#include "base/base.h"
+
+/* Joins the run that COUNTALLOC_RUN names, or starts one and writes its header. Returns whether it started
+ * one. If the file cannot be had, it says so on stderr and later writes do nothing. */
+bool sink_open(const char *process_name);
+
+/* The run's id, and the whole `COUNTALLOC_RUN=...` string that lets a descendant join it. */
+const char *sink_run(void);
+char *sink_run_variable(void);
+
+/* Appends whole records in one write, so that no other process can tear them. */
+void sink_write(const char *records, size_t length);
+
+/* Marks the whole dump as incomplete, without needing room on the disk. */
+void sink_spoil(const char *cause);
+
+/* Lets the next image inherit the descriptor, if it would not be able to open the file. */
+void sink_before_exec(void);
+
+/* The dump's descriptor if it lies in first..last, or else -1. Needs no lock. */
+int sink_descriptor_in(unsigned first, unsigned last);
+
+/* Writes "countalloc: ", the strings up to a NULL, and a newline to stderr. */
+__attribute__((sentinel)) void say(const char *text, ...);

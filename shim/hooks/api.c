@@ -1,0 +1,242 @@
+/* What countalloc.h calls. */
+#define COUNTALLOC_TYPES_ONLY
+#include "countalloc.h"
+
+#include "base/fault.h"
+#include "base/lock.h"
+#include "dump/image.h"
+#include "life/end.h"
+#include "life/life.h"
+#include "windows/local.h"
+#include "windows/probe.h"
+#include "windows/process.h"
+#include "windows/shared.h"
+
+#include <string.h>
+
+struct call {
+    struct thread *thread;
+    struct name name;
+    uint64_t ops;
+    const struct window *window;
+    struct totals totals;
+    bool sound;
+};
+
+static void reject_nested_call(void *arg)
+{
+    struct window *window = window_obtain(&((struct call *)arg)->name, SCOPE_UNDECIDED);
+    if (window)
+        window_misuse(window, "used by a signal handler that interrupted another countalloc call");
+}
+
+/* The calling thread, marked as being in a call, or NULL if the call cannot go on. */
+INLINE struct thread *enter(const struct name *name)
+{
+    struct thread *thread = life_thread();
+    if (UNLIKELY(!thread))
+        return NULL;
+    if (UNLIKELY(thread->in_window_call)) {
+        lock_run(reject_nested_call, &(struct call){.name = *name});
+        return NULL;
+    }
+    thread->in_window_call = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return thread;
+}
+
+INLINE void leave(struct thread *thread)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->in_window_call = false;
+}
+
+static int api_active(void)
+{
+    return life_thread() && !fault_spoils_counts();
+}
+
+static void announce(void *window)
+{
+    image_write_first_window(((const struct window *)window)->name);
+}
+
+static struct tally *tally_for(struct thread *thread, const struct name *name)
+{
+    const bool is_first = !thread->used;
+    struct tally *tally = local_tally(thread, name);
+    if (UNLIKELY(is_first) && tally && life_is_own())
+        lock_run(announce, tally->window);
+    return tally;
+}
+
+static const char *api_begin(const char *text)
+{
+    const struct name name = name_of(text);
+    struct thread *thread = enter(&name);
+    if (!thread)
+        return NULL;
+    struct tally *tally = tally_for(thread, &name);
+    const bool is_local = tally && tally->window->scope == SCOPE_THREAD;
+    if (LIKELY(is_local))
+        local_begin(tally);
+    leave(thread);
+    return tally ? tally->window->name : NULL;
+}
+
+static void begin_shared(void *arg)
+{
+    struct call *call = arg;
+    struct window *window = window_obtain(&call->name, SCOPE_ALL);
+    if (window && window->scope == SCOPE_ALL) {
+        announce(window);
+        shared_begin(window, call->thread);
+    }
+    call->window = window;
+}
+
+static const char *api_begin_process(const char *text)
+{
+    life_start();
+    struct call call = {.name = name_of(text)};
+    if (!(call.thread = enter(&call.name)))
+        return NULL;
+    lock_run(begin_shared, &call);
+    leave(call.thread);
+    return call.window ? call.window->name : NULL;
+}
+
+static void end_other(void *arg)
+{
+    struct call *call = arg;
+    struct window *window = window_find(&call->name);
+    if (window && window->span)
+        shared_end(window, call->thread, call->ops);
+    else if (!window_was_inherited(&call->name) && (window = window_obtain(&call->name, SCOPE_UNDECIDED)))
+        window_misuse(window, "ended without a begin on that thread");
+}
+
+static void api_end(const char *text, uint64_t ops)
+{
+    const struct name name = name_of(text);
+    struct thread *thread = enter(&name);
+    if (!thread)
+        return;
+    struct tally *tally = local_known(thread, &name);
+    if (LIKELY(tally && tally->depth > 0))
+        local_end(tally, ops);
+    else
+        lock_run(end_other, &(struct call){.thread = thread, .name = name, .ops = ops});
+    leave(thread);
+}
+
+static void api_pause(void)
+{
+    struct thread *thread = life_thread();
+    if (thread)
+        local_pause(thread);
+}
+
+static void reject_resume(void *arg)
+{
+    static const char misuse[] = "resumed without a pause";
+    const struct thread *thread = arg;
+    for (const struct tally *tally = thread->innermost; tally; tally = tally->outer)
+        window_misuse(tally->window, misuse);
+    if (!shared_misuse_all(misuse) && !thread->innermost)
+        window_misuse(&window_of_process, misuse);
+}
+
+static void api_resume(void)
+{
+    struct thread *thread = life_thread();
+    if (thread && !local_resume(thread) && !life_take_inherited_pause())
+        lock_run(reject_resume, thread);
+}
+
+static void api_flush(void)
+{
+    if (life_is_own())
+        end_flush();
+}
+
+/* `out` already holds the values for a failure, and keeps them in fields that this version does not know. */
+static int deliver(const struct totals *totals, struct countalloc_stats *out, size_t out_size)
+{
+    if (fault_spoils_counts())
+        return -1;
+    const struct counts *counts = &totals->counts;
+    const struct countalloc_stats stats = {totals->ops,         counts->allocs,        counts->bytes,
+                                           counts->frees,       counts->reallocs,      counts->failed,
+                                           counts_net(*counts), (uint64_t)totals->peak};
+    if (out)
+        memcpy(out, &stats, out_size < sizeof stats ? out_size : sizeof stats);
+    return 0;
+}
+
+static bool names_this_process(const char *text)
+{
+    return strncmp(text, "process:", strlen("process:")) == 0 &&
+           strcmp(text + strlen("process:"), image.name) == 0;
+}
+
+/* An entry that the caller can see open counts as far as it has got, rather than reading as zero. */
+static void read_window(void *arg)
+{
+    struct call *call = arg;
+    if (names_this_process(call->name.text)) {
+        call->totals = process_totals();
+        call->sound = true;
+        return;
+    }
+    const struct window *window = window_find(&call->name);
+    if (!window || window->misuse)
+        return;
+    const struct tally *own = local_known(call->thread, &call->name);
+    struct totals open = {0};
+    if (window->span)
+        open = shared_so_far(window, call->thread);
+    else if (own && own->depth > 0)
+        open = local_so_far(own);
+    call->totals = totals_sum(window_totals(window), &open);
+    call->sound = call->totals.entries > 0;
+}
+
+static int api_read(const char *text, struct countalloc_stats *out, size_t out_size)
+{
+    struct call call = {.thread = life_thread(), .name = name_of(text)};
+    if (call.thread && out)
+        lock_run(read_window, &call);
+    return call.sound ? deliver(&call.totals, out, out_size) : -1;
+}
+
+static int api_probe(const char *text, void (*step)(void *), void *arg,
+                     const struct countalloc_probe_options *given, size_t given_size,
+                     struct countalloc_stats *out, size_t out_size)
+{
+    struct countalloc_probe_options options = {0};
+    if (given)
+        memcpy(&options, given, given_size < sizeof options ? given_size : sizeof options);
+    const struct name name = name_of(text);
+    struct thread *thread = life_thread();
+    struct tally *tally = thread ? tally_for(thread, &name) : NULL;
+    struct totals result;
+    if (!tally || tally->window->scope != SCOPE_THREAD ||
+        !probe_run(tally, (struct probe){step, arg, options.warmup, options.batches, options.batch}, &result))
+        return -1;
+    return OBSERVE(tally->window->misuse) ? -1 : deliver(&result, out, out_size);
+}
+
+EXPORT extern const struct countalloc_api countalloc_api_v1;
+const struct countalloc_api countalloc_api_v1 = {
+    .size = sizeof countalloc_api_v1,
+    .active = api_active,
+    .begin = api_begin,
+    .begin_process = api_begin_process,
+    .end = api_end,
+    .pause = api_pause,
+    .resume = api_resume,
+    .flush = api_flush,
+    .read = api_read,
+    .probe = api_probe,
+};

@@ -1,0 +1,61 @@
+/* Closing descriptors and libraries. A daemon closes every descriptor and then drops the privileges that
+ * would open the dump again, so the dump's is left out, as one that was never open. */
+#include "base/lock.h"
+#include "base/modules.h"
+#include "base/next.h"
+#include "dump/sink.h"
+#include "life/life.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+EXPORT int close_range(unsigned first, unsigned last, int flags);
+EXPORT void closefrom(int first);
+
+EXPORT int close(int fd)
+{
+    life_prepare();
+    if (UNLIKELY(sink_descriptor_in((unsigned)fd, (unsigned)fd) >= 0)) {
+        errno = EBADF;
+        return -1;
+    }
+    return next.close(fd);
+}
+
+int close_range(unsigned first, unsigned last, int flags)
+{
+    const int kept = sink_descriptor_in(first, last);
+    if (kept < 0)
+        return (int)syscall(SYS_close_range, first, last, flags);
+    if ((unsigned)kept > first && syscall(SYS_close_range, first, kept - 1, flags) != 0)
+        return -1;
+    return (unsigned)kept < last ? (int)syscall(SYS_close_range, kept + 1, last, flags) : 0;
+}
+
+void closefrom(int first)
+{
+    life_prepare();
+    first = first < 0 ? 0 : first;
+    const int kept = sink_descriptor_in((unsigned)first, UINT_MAX);
+    if (kept > first && SYS(close_range, first, kept - 1, 0) != 0)
+        for (int fd = first; fd < kept; fd++)
+            SYS(close, fd);
+    next.closefrom(kept < 0 ? first : kept + 1);
+}
+
+static void bracket(void *begins)
+{
+    modules_closing(*(const bool *)begins);
+}
+
+/* A library that comes and goes is still part of the build. */
+EXPORT int dlclose(void *library)
+{
+    life_start();
+    lock_run(bracket, &(bool){true});
+    const int result = next.dlclose(library);
+    lock_run(bracket, &(bool){false});
+    return result;
+}

@@ -1,0 +1,72 @@
+/* Counts a call into another library's allocating function, which may or may not use malloc, and may throw.
+ */
+#include "base/next.h"
+#include "hooks/event.h"
+#include "life/allocator.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unwind.h>
+
+typedef void *forwarded(uintptr_t, uintptr_t, uintptr_t);
+
+/* The unwinder calls this as an exception passes through `guarded`. A cleanup attribute would do the same,
+ * but would link the shim to libgcc_s. */
+__attribute__((used)) static _Unwind_Reason_Code on_throw(int version, _Unwind_Action actions,
+                                                          _Unwind_Exception_Class language,
+                                                          struct _Unwind_Exception *exception,
+                                                          struct _Unwind_Context *context)
+{
+    (void)version, (void)language, (void)exception, (void)context;
+    if (actions & _UA_CLEANUP_PHASE && here.mode & MODE_FORWARDED) {
+        here.mode &= ~(unsigned)MODE_FORWARDED;
+        threads_update_quick();
+        if (here.thread)
+            event_allocated(here.thread, NULL, 0, NULL);
+    }
+    return _URC_CONTINUE_UNWIND;
+}
+
+/* Requests of `size` or more are the call's own. Smaller ones, from a new-handler or for an exception, count.
+ */
+static NOINLINE void *guarded(forwarded *function, uintptr_t first, uintptr_t second, uintptr_t third,
+                              size_t size)
+{
+    __asm__(".cfi_personality 0x1b, on_throw");
+    const struct mode_saved saved = mode_enter(MODE_FORWARDED);
+    const size_t outer_size = here.forwarded_size;
+    here.forwarded_size = size;
+    void *block = function(first, second, third);
+    here.forwarded_size = outer_size;
+    mode_leave(saved);
+    return block;
+}
+
+void *event_forward(void *function, uintptr_t first, uintptr_t second, uintptr_t third, size_t size)
+{
+    struct thread *thread = here.mode & MODE_PRIVATE ? NULL : event_thread(size);
+    if (!thread)
+        return ((forwarded *)function)(first, second, third);
+    void *block = guarded((forwarded *)function, first, second, third, size);
+    event_allocated(thread, block, size, FRAME);
+    event_done();
+    return block;
+}
+
+/* Some allocators, mimalloc among them, have string functions that go straight to their heaps. */
+
+EXPORT char *strdup(const char *text)
+{
+    life_prepare();
+    if (LIKELY(!allocator.has_strdup))
+        return next.strdup(text);
+    return event_forward((void *)next.strdup, (uintptr_t)text, 0, 0, strlen(text) + 1);
+}
+
+EXPORT char *strndup(const char *text, size_t limit)
+{
+    life_prepare();
+    if (LIKELY(!allocator.has_strdup))
+        return next.strndup(text, limit);
+    return event_forward((void *)next.strndup, (uintptr_t)text, limit, 0, strnlen(text, limit) + 1);
+}

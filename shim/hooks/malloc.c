@@ -1,0 +1,279 @@
+/* The C allocator's entry points. */
+#include "base/fault.h"
+#include "base/memory.h"
+#include "base/next.h"
+#include "hooks/event.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum call { MALLOC, CALLOC, ALIGNED_ALLOC, MEMALIGN, POSIX_MEMALIGN, VALLOC, PVALLOC, NEW };
+
+/* `error` is for posix_memalign, and may be NULL otherwise. */
+INLINE void *call_next(enum call call, size_t alignment, size_t size, int *error)
+{
+    void *block = NULL;
+    switch (call) {
+    case MALLOC:
+        return next.malloc(size);
+    case CALLOC:
+        return next.calloc(1, size);
+    case ALIGNED_ALLOC:
+        return next.aligned_alloc(alignment, size);
+    case MEMALIGN:
+        return next.memalign(alignment, size);
+    case POSIX_MEMALIGN:
+        *error = next.posix_memalign(&block, alignment, size);
+        return block;
+    case VALLOC:
+        return next.valloc(size);
+    case PVALLOC:
+        return next.pvalloc(size);
+    case NEW:
+        /* What the C++ runtime would ask for, so that the heap is laid out as it is natively. */
+        size += size == 0;
+        if (!alignment)
+            return next.malloc(size);
+        return size + alignment > size ? next.aligned_alloc(alignment, (size + alignment - 1) & -alignment)
+                                       : NULL;
+    }
+    return NULL;
+}
+
+/* Under a limit on address space, the shim's own may be what made a request fail. It then stops measuring
+ * and, where no other thread can be using the shadow, gives that back. Returns whether to try again. */
+static COLD bool make_room(size_t size)
+{
+    static bool done;
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYS(prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    if (done || errno != ENOMEM || limit.rlim_cur == RLIM_INFINITY || size >= limit.rlim_cur)
+        return false;
+    done = true;
+    fault_set(FAULT_MEMORY, "an allocation failed under a limit on address space");
+    if (threads_only_one())
+        sizes_surrender();
+    return true;
+}
+
+INLINE void *allocate(enum call call, size_t alignment, size_t size, int *error)
+{
+    if (UNLIKELY(here.mode & MODE_PRIVATE))
+        return private_alloc(alignment, size);
+    struct thread *thread = event_thread(size);
+    const struct mode_saved saved = mode_enter(MODE_NESTED);
+    void *block = call_next(call, alignment, size, error);
+    if (UNLIKELY(!block) && make_room(size))
+        block = call_next(call, alignment, size, error);
+    mode_leave(saved);
+    if (LIKELY(thread && (block || call != NEW))) {
+        event_allocated(thread, block, size, FRAME);
+        event_done();
+    }
+    return block;
+}
+
+static NOINLINE void *allocate_any(enum call call, size_t alignment, size_t size, int *error)
+{
+    return allocate(call, alignment, size, error);
+}
+
+static NOINLINE void *allocate_plain(size_t size)
+{
+    return allocate(MALLOC, 0, size, NULL);
+}
+
+/* The quick way has called the allocator, but could not count the result. */
+static COLD void *finish_allocation(enum call call, void *block, size_t size)
+{
+    if (!block && make_room(size))
+        return allocate_any(call, 0, size, NULL);
+    if (block || call != NEW)
+        event_allocated(life_thread(), block, size, NULL);
+    return block;
+}
+
+INLINE void *allocate_quickly(enum call call, size_t size)
+{
+    if (UNLIKELY(size >= here.quick->quick_limit))
+        return call == MALLOC ? allocate_plain(size) : allocate_any(call, 0, size, NULL);
+    void *block = call_next(call, 0, size, NULL);
+    return quick_allocated(here.quick, block, size) ? block : finish_allocation(call, block, size);
+}
+
+static NOINLINE void release(void *block, const void *caller)
+{
+    if (private_owns(block))
+        return;
+    /* While the shim is finding the real free, a block can only be lost. */
+    struct thread *thread = here.mode & (MODE_PRIVATE | MODE_NESTED) ? NULL : life_thread();
+    if (UNLIKELY(!next.free))
+        return;
+    if (config.stacks != STACKS_OFF && thread && UNLIKELY(tracer_is_loader((uintptr_t)caller)))
+        frames_loader_freed(block);
+    if (LIKELY(thread))
+        event_freed(thread, event_release(block));
+    const struct mode_saved saved = mode_enter(MODE_NESTED);
+    next.free(block);
+    mode_leave(saved);
+    event_done();
+}
+
+/* A block that libc got while the shim was calling it moves to wherever new blocks now come from. */
+static COLD void *reallocate_private(void *old, size_t size)
+{
+    void *block = allocate_any(MALLOC, 0, size, NULL);
+    if (block)
+        memcpy(block, old, size < private_size(old) ? size : private_size(old));
+    return block;
+}
+
+static void *call_next_realloc(void *old, size_t size)
+{
+    const struct mode_saved saved = mode_enter(MODE_NESTED);
+    void *block = next.realloc(old, size);
+    mode_leave(saved);
+    return block;
+}
+
+/* Counts a realloc of `old`, which has been released, and which gave `block`. */
+static NOINLINE void *finish_reallocation(void *old, struct held held, void *block, size_t size)
+{
+    struct thread *thread = here.thread;
+    if (UNLIKELY(!block) && size > 0 && make_room(size))
+        block = call_next_realloc(old, size);
+    if (block || size == 0) {
+        event_freed(thread, held);
+    } else {
+        sizes_put(old, held.size);
+        if (held.stack)
+            sizes_put_stack(old, held.stack);
+    }
+    if (block)
+        PUBLISH(thread->current->reallocs, thread->current->reallocs + 1);
+    if (block || size > 0)
+        event_allocated(thread, block, size, FRAME);
+    event_done();
+    return block;
+}
+
+static NOINLINE void *reallocate(void *old, size_t size)
+{
+    if (UNLIKELY(private_owns(old)))
+        return reallocate_private(old, size);
+    if (UNLIKELY(here.mode & MODE_PRIVATE || !event_thread(size)))
+        return call_next_realloc(old, size);
+    const struct held held = event_release(old);
+    return finish_reallocation(old, held, call_next_realloc(old, size), size);
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return allocate_quickly(MALLOC, size);
+}
+
+EXPORT void free(void *block)
+{
+    if (LIKELY(quick_freed(block)))
+        next.free(block);
+    else if (block)
+        release(block, __builtin_return_address(0));
+}
+
+INLINE size_t product(size_t count, size_t size)
+{
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    return allocate_quickly(CALLOC, product(count, size));
+}
+
+INLINE void *reallocate_quickly(void *old, size_t size)
+{
+    if (!old)
+        return allocate_quickly(MALLOC, size);
+    struct counters *counters = here.quick;
+    uint16_t *cell;
+    size_t old_size;
+    if (UNLIKELY(size >= counters->quick_limit || !quick_known(counters, old, &cell, &old_size)))
+        return reallocate(old, size);
+    *cell = 0;
+    void *block = next.realloc(old, size);
+    if (UNLIKELY(!block || !sizes_quick_cell(block, &cell)))
+        return finish_reallocation(old, (struct held){.size = old_size}, block, size);
+    *cell = (uint16_t)(size + 1);
+    counters_add_free(counters, old_size);
+    counters_add_allocation(counters, size);
+    PUBLISH(counters->reallocs, counters->reallocs + 1);
+    return block;
+}
+
+EXPORT void *realloc(void *old, size_t size)
+{
+    return reallocate_quickly(old, size);
+}
+
+EXPORT void *reallocarray(void *old, size_t count, size_t size)
+{
+    /* Through the program's realloc, which need not be the shim's, as glibc's goes. */
+    void *(*volatile const program_realloc)(void *, size_t) = realloc;
+    return program_realloc(old, product(count, size));
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    return allocate_any(ALIGNED_ALLOC, alignment, size, NULL);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    return allocate_any(MEMALIGN, alignment, size, NULL);
+}
+
+EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    int error = ENOMEM;
+    void *block = allocate_any(POSIX_MEMALIGN, alignment, size, &error);
+    if (!block && error)
+        return error;
+    *result = block;
+    return 0;
+}
+
+EXPORT void *valloc(size_t size)
+{
+    return allocate_any(VALLOC, 0, size, NULL);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    return allocate_any(PVALLOC, 0, size, NULL);
+}
+
+EXPORT void free_sized(void *block, size_t size);
+EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment, (void)size;
+    free(block);
+}
+
+void event_free(void *block) __attribute__((alias("free"), leaf, nothrow));
+
+void *event_try_allocate(size_t alignment, size_t size)
+{
+    return LIKELY(!alignment) ? allocate_quickly(NEW, size) : allocate_any(NEW, alignment, size, NULL);
+}

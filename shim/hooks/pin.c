@@ -1,0 +1,46 @@
+/* COUNTALLOC_PIN: the same time and the same random bytes in every run, for programs that seed a hash with
+ * them. The finer clocks run on, because timed waits depend on them. */
+#include "base/config.h"
+#include "base/next.h"
+#include "life/life.h"
+
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum { PINNED_TIME = 1700000000, GETENTROPY_LIMIT = 256 };
+
+EXPORT time_t time(time_t *result)
+{
+    if (UNLIKELY(!next.time))
+        life_prepare();
+    if (LIKELY(!config.pin_time))
+        return next.time(result);
+    if (result)
+        *result = PINNED_TIME;
+    return PINNED_TIME;
+}
+
+/* Each thread has the sequence to itself, so that scheduling does not decide who gets what. */
+static bool fill_if_pinned(char *buffer, size_t length)
+{
+    life_prepare();
+    struct thread *thread = config.pin_random && buffer && !here.mode ? life_thread() : NULL;
+    for (size_t at = 0; thread && at < length; at += sizeof(uint64_t)) {
+        const uint64_t position = thread->random_words++, word = hash_bytes(0, &position, sizeof position);
+        memcpy(buffer + at, &word, length - at < sizeof word ? length - at : sizeof word);
+    }
+    return thread;
+}
+
+EXPORT ssize_t getrandom(void *buffer, size_t length, unsigned flags)
+{
+    return fill_if_pinned(buffer, length) ? (ssize_t)length : next.getrandom(buffer, length, flags);
+}
+
+EXPORT int getentropy(void *buffer, size_t length)
+{
+    return fill_if_pinned(length <= GETENTROPY_LIMIT ? buffer : NULL, length)
+               ? 0
+               : next.getentropy(buffer, length);
+}

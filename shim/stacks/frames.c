@@ -1,0 +1,151 @@
+#include "stacks/frames.h"
+
+#include "base/lock.h"
+#include "base/memory.h"
+#include "base/table.h"
+#include "stacks/symbols.h"
+
+#include <string.h>
+
+enum { OFFSET_GENERATED = 1, OFFSET_CUT_OFF };
+
+uint32_t frames_epoch;
+
+static struct {
+    struct table by_address; /* and by the epoch in which the address meant that frame */
+    struct table by_offset;
+    struct table stacks;
+    struct frame *first, *last;
+    struct stack *first_stack, *last_stack;
+} known;
+
+static struct frame *add_frame(struct frame model)
+{
+    struct frame *frame = arena_alloc(sizeof *frame);
+    if (!frame)
+        return NULL;
+    *frame = model;
+    frame->id = known.last ? known.last->id + 1 : 1;
+    if (!table_put(&known.by_offset, (uintptr_t)frame->module, frame->offset, frame))
+        return NULL;
+    *(known.last ? &known.last->next : &known.first) = frame;
+    return known.last = frame;
+}
+
+static struct frame *frame_without_module(uint64_t offset)
+{
+    struct frame *frame = table_find(&known.by_offset, 0, offset);
+    return frame ? frame : add_frame((struct frame){.rule.kind = RULE_LAST, .offset = offset});
+}
+
+static struct frame *frame_in(const struct placement *placement, uintptr_t address)
+{
+    struct module *module = modules_find(placement->map);
+    if (!module)
+        return NULL;
+    struct frame model = {.module = module, .offset = address - module->bias};
+    struct frame *frame = table_find(&known.by_offset, (uintptr_t)module, model.offset);
+    if (frame)
+        return frame;
+    uintptr_t function;
+    model.rule = teacher_learn(address, &function);
+    model.function = function ? function - module->bias : 0;
+    model.in_shim = (uintptr_t)frame_in - placement->start < placement->end - placement->start;
+    model.symbol = model.in_shim ? NULL : symbols_find(module, model.offset);
+    return add_frame(model);
+}
+
+struct request {
+    uintptr_t address;
+    const struct frame *frame;
+    const struct stack *stack;
+};
+
+static void learn_frame(void *arg)
+{
+    struct request *request = arg;
+    struct placement placement;
+    struct frame *frame = modules_place(request->address, &placement)
+                              ? frame_in(&placement, request->address)
+                              : frame_without_module(OFFSET_GENERATED);
+    if (frame && table_put(&known.by_address, request->address, frames_epoch, frame))
+        request->frame = frame;
+}
+
+const struct frame *frames_at(uintptr_t address)
+{
+    struct request request = {address,
+                              .frame = table_find(&known.by_address, address, OBSERVE(frames_epoch))};
+    if (UNLIKELY(!request.frame))
+        teacher_run(learn_frame, &request);
+    return request.frame;
+}
+
+static void find_cut_off(void *arg)
+{
+    *(const struct frame **)arg = frame_without_module(OFFSET_CUT_OFF);
+}
+
+const struct frame *frames_cut_off(void)
+{
+    const struct frame *frame = table_find(&known.by_offset, 0, OFFSET_CUT_OFF);
+    if (!frame)
+        lock_run(find_cut_off, &frame);
+    return frame;
+}
+
+bool frame_is_cut_off(const struct frame *frame)
+{
+    return !frame->module && frame->offset == OFFSET_CUT_OFF;
+}
+
+static void add_stack(void *arg)
+{
+    struct request *request = arg;
+    const struct stack *caller = request->stack;
+    struct stack *stack = table_find(&known.stacks, (uintptr_t)caller, (uintptr_t)request->frame);
+    if (!stack && (stack = arena_alloc(sizeof *stack))) {
+        *stack =
+            (struct stack){caller, request->frame, .id = known.last_stack ? known.last_stack->id + 1 : 1};
+        *(known.last_stack ? &known.last_stack->next : &known.first_stack) = stack;
+        known.last_stack = stack;
+        table_put(&known.stacks, (uintptr_t)caller, (uintptr_t)request->frame, stack);
+    }
+    request->stack = stack;
+}
+
+const struct stack *frames_push(const struct stack *caller, const struct frame *frame)
+{
+    const struct stack *stack = table_find(&known.stacks, (uintptr_t)caller, (uintptr_t)frame);
+    if (LIKELY(stack))
+        return stack;
+    struct request request = {.frame = frame, .stack = caller};
+    lock_run(add_stack, &request);
+    return request.stack;
+}
+
+static void forget_module(void *block)
+{
+    if (modules_forget(block))
+        PUBLISH(frames_epoch, frames_epoch + 1);
+}
+
+void frames_loader_freed(const void *block)
+{
+    lock_run(forget_module, (void *)block);
+}
+
+const struct frame *frames_first(void)
+{
+    return known.first;
+}
+
+const struct stack *frames_first_stack(void)
+{
+    return known.first_stack;
+}
+
+void frames_reset(void)
+{
+    memset(&known, 0, sizeof known);
+}

@@ -1,0 +1,46 @@
+/* The frames and stacks that this process has seen, each kept once. Lookups need no lock. */
+#pragma once
+
+#include "base/modules.h"
+#include "stacks/teacher.h"
+
+/* An instruction in a module. It outlives the module, and serves again if that is loaded anew. */
+struct frame {
+    struct rule rule;
+    bool in_shim;                /* left out of stacks */
+    uint32_t id;                 /* from 1 */
+    const struct module *module; /* NULL for generated code, and for `frames_cut_off` */
+    uint64_t offset, function;   /* file addresses; the function's is 0 if unknown */
+    const char *symbol;          /* or NULL */
+    struct frame *next;
+};
+
+/* A frame under the stack that called it. */
+struct stack {
+    const struct stack *caller;
+    const struct frame *frame;
+    uint32_t id; /* from 1 */
+    struct stack *next;
+};
+
+/* Changes whenever a module is unloaded: whatever was cached by address is then void. */
+extern INTERNAL uint32_t frames_epoch;
+
+/* These return NULL if memory ran out. */
+const struct frame *frames_at(uintptr_t address);
+const struct stack *frames_push(const struct stack *caller, const struct frame *frame);
+
+/* The frame that stands for the outer part of a stack that could not be followed to its end. */
+const struct frame *frames_cut_off(void);
+bool frame_is_cut_off(const struct frame *frame);
+
+/* Tells of a block that the loader is freeing, which may be the entry of a module that it has unloaded.
+ * That happens before anything else can be mapped in its place, and for dlclose calls that no hook sees. */
+void frames_loader_freed(const void *block);
+
+/* In order of id. Under the lock. */
+const struct frame *frames_first(void);
+const struct stack *frames_first_stack(void);
+
+/* In a forked child. */
+void frames_reset(void);

@@ -1,0 +1,48 @@
+/* All use of libunwind. It is slow, so it mostly teaches rules that walk.c then applies by itself.
+ *
+ * It is driven as if for another process, through accessors of our own. Its local unwinder would take the
+ * loader's lock, use descriptors that the program may have reused, and need 8 KB of the caller's stack. */
+#pragma once
+
+#include "cpu/cpu.h"
+
+/* What an offset in a rule is counted from. */
+enum anchor { ANCHOR_NONE, ANCHOR_SP, ANCHOR_FP, ANCHOR_LOADED, ANCHORS };
+
+struct place {
+    int32_t offset;
+    enum anchor anchor;
+};
+
+/* How to get from a frame to its caller's. */
+struct rule {
+    enum { RULE_UNKNOWN, RULE_STEP, RULE_LAST } kind; /* only libunwind can step an unknown frame */
+    bool is_signal_frame;                             /* the caller was interrupted, and made no call */
+    struct place loaded;                              /* ANCHOR_LOADED is the word stored here, if anywhere */
+    struct place stack_pointer;                       /* the caller's */
+    struct place return_address;                      /* where it is stored */
+    struct place frame_pointer;                       /* where the caller's is stored, if it was changed */
+};
+
+/* Loads libunwind, or sets FAULT_NO_STACKS and returns false. Call it in MODE_PRIVATE, without the lock. */
+bool teacher_load(void);
+
+/* The rule for the instruction at `address`, and the start of its function or 0. Takes the lock. */
+struct rule teacher_learn(uintptr_t address, uintptr_t *function);
+
+/* A plain libunwind walk from `registers`. Stores an address inside the current instruction of each frame,
+ * innermost first, and returns how many. Takes the lock. */
+size_t teacher_walk(const struct cpu_registers *registers, uintptr_t *addresses, size_t capacity);
+
+/* Takes the lock for a job that uses the teacher, at a time when no other thread is forking. */
+void teacher_run(void (*job)(void *), void *arg);
+
+/* Fork handlers. libunwind has locks of its own, which a child must not inherit held. */
+void teacher_before_fork(void);
+void teacher_after_fork(void);
+
+/* In a forked child. Returns false, and sets FAULT_NO_STACKS, if the child cannot use libunwind. */
+bool teacher_reset(void);
+
+/* Whether a word can be read without a fault. */
+bool address_is_readable(uintptr_t address);

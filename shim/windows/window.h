@@ -1,0 +1,139 @@
+/* The named windows of this process, and what each thread has added to them. */
+#pragma once
+
+#include "count/threads.h"
+
+enum {
+    WINDOW_NAME_LIMIT = 4096,  /* bytes */
+    WINDOW_OPEN_LIMIT = 4096,  /* at once, on one thread */
+    DEPARTED_ROW_LIMIT = 1024, /* threads that keep a row of their own once they are gone */
+    PEAK_UNKNOWN = -1,
+};
+
+enum scope { SCOPE_UNDECIDED, SCOPE_THREAD, SCOPE_ALL, SCOPE_PROCESS };
+
+struct totals {
+    struct counts counts;
+    uint64_t ops, entries, ns;
+    int64_t peak;
+    uint64_t cold_allocs, cold_bytes; /* a probe's warm-up */
+};
+
+/* The window that some stacks go to. A probe's batch has one that is decided only afterwards. */
+struct destination {
+    const struct window *window; /* NULL: none */
+    bool undecided;
+};
+
+/* One thread's part of one window. */
+struct tally {
+    struct window *window;
+    struct thread *thread;
+    struct tally *next, *next_used; /* in the window, and in the thread */
+    bool used;                      /* by the thread that has the record now */
+    uint32_t ended_in_pause;        /* the serial number of that pause */
+
+    /* The writer fills the other copy and then steps the version, so a reader never waits for it. */
+    uint32_t version;
+    struct totals versions[2];
+
+    /* The open entry. Only the thread itself changes these. */
+    uint32_t depth;
+    struct tally *outer, *inner;
+    const struct destination *destination;
+    struct counts start;
+    uint64_t start_ns, ops;
+    int64_t high; /* the highest net before the next inner window opened, or since it closed */
+};
+
+/* What threads that are gone did in a window: one of them, or all those past DEPARTED_ROW_LIMIT. */
+struct departed {
+    struct departed *next;
+    pid_t tid; /* 0 for the latter */
+    char name[THREAD_NAME_SIZE];
+    uint64_t threads;
+    struct counts counts;
+};
+
+struct window {
+    struct window *next, *next_changed;
+    const char *name;
+    size_t length;
+    uint32_t id;
+    enum scope scope;
+    bool changed;       /* since the last seal */
+    const char *misuse; /* the first, or NULL */
+    struct destination destination;
+    struct tally *tallies;
+    struct departed *departed;
+    struct totals
+        base; /* all that is in no tally: departed threads, and an all-thread window's ops and time */
+    struct span *span; /* while it is open on all threads */
+};
+
+/* The window of the whole process. Its live part is in the threads' counters, not in tallies. */
+extern INTERNAL struct window window_of_process;
+
+/* A name as the program gave it, measured once. */
+struct name {
+    const char *text;
+    size_t length; /* at most WINDOW_NAME_LIMIT */
+    uint64_t hash;
+    const char *misuse;
+};
+struct name name_of(const char *text);
+
+/* Whether a window has this name. Two names may share a hash. */
+bool window_is(const struct window *window, const struct name *name);
+
+/* These need the lock, and return NULL if memory ran out. */
+struct window *window_find(const struct name *name);
+struct window *window_obtain(const struct name *name, enum scope scope);
+struct tally *window_tally(struct window *window, struct thread *thread);
+struct window *windows_first(void);
+
+/* A window's closed entries, summed. Under the lock. */
+struct totals window_totals(const struct window *window);
+
+/* Moves a departed thread's figures out of its record. Under the lock. */
+void windows_retire(struct thread *thread);
+
+/* Lock-free, for any thread. */
+void window_mark_changed(struct window *window);
+void window_misuse(struct window *window, const char *misuse);
+struct totals tally_read(const struct tally *tally);
+
+/* For the one thread that writes a tally: its own, or the lock's holder for an all-thread window. */
+void tally_add(struct tally *tally, const struct totals *more);
+
+/* Takes the next window that changed since it was last taken, or NULL. Under the lock. */
+struct window *windows_take_changed(void);
+
+/* What would be wrong with a window if the process ended now, or NULL. Under the lock. */
+const char *window_misuse_at_end(const struct window *window);
+
+/* In a forked child: starts from no windows, remembering which were open. */
+void windows_reset(void);
+
+/* Whether a window of this name was open when this process, or an ancestor, was forked. Under the lock. */
+bool window_was_inherited(const struct name *name);
+
+INLINE struct totals totals_sum(struct totals a, const struct totals *b)
+{
+    a.counts = counts_sum(a.counts, b->counts);
+    a.ops += b->ops;
+    a.entries += b->entries;
+    a.ns += b->ns;
+    a.peak = a.peak == PEAK_UNKNOWN || b->peak == PEAK_UNKNOWN ? PEAK_UNKNOWN : higher(a.peak, b->peak);
+    a.cold_allocs += b->cold_allocs;
+    a.cold_bytes += b->cold_bytes;
+    return a;
+}
+
+/* What is wrong with `ops` as a count of operations, or NULL. */
+INLINE const char *ops_misuse(uint64_t ops)
+{
+    if (ops == 0)
+        return "ended with zero ops";
+    return ops > UINT64_C(1) << 62 ? "ended with negative or absurdly many ops" : NULL;
+}
