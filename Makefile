@@ -37,6 +37,11 @@ $(BUILD)/reporter/%.o: reporter/%.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(REPORTER_FLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/reporter/render/html.o: $(wildcard reporter/render/page/*)
+
+include tests/tests.mk
+include $(wildcard .packaging/*.mk)
+
 clean: ## remove everything that was built
 	rm -rf $(BUILD)
 

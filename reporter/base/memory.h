@@ -1,0 +1,58 @@
+/* Memory, growable arrays and formatted strings. allocdiff reads, judges and exits, so what it allocates
+ * lives until then unless it is large and passing. Running out of memory is exit 2. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+__attribute__((noreturn)) void out_of_memory(void);
+
+/* Zeroed. */
+__attribute__((returns_nonnull)) void *mem_alloc(size_t count, size_t size);
+#define NEW(type, ...) ((type *)mem_copy(&(type){__VA_ARGS__}, sizeof(type)))
+__attribute__((returns_nonnull)) void *mem_copy(const void *bytes, size_t size);
+__attribute__((returns_nonnull)) void *mem_resize(void *block, size_t count, size_t size);
+void mem_free(void *block);
+
+/* Frees everything, for a caller that runs many jobs in one process. */
+void mem_free_all(void);
+
+char *text_copy(const char *text);
+char *text_copy_part(const char *text, size_t length);
+PRINTF_LIKE(1) char *text_format(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *text_format_list(const char *format, va_list arguments);
+
+/* A growable array. A zeroed one is empty. */
+#define VECTOR(type)              \
+    struct {                      \
+        type *at;                 \
+        uint32_t count, capacity; \
+    }
+
+#define PUSH(vector, ...)                                                                                 \
+    do {                                                                                                  \
+        if ((vector).count == (vector).capacity)                                                          \
+            (vector).at = vector_grow((vector).at, &(vector).capacity, sizeof(__typeof__(*(vector).at))); \
+        (vector).at[(vector).count] = __VA_ARGS__;                                                        \
+        (vector).count++;                                                                                 \
+    } while (0)
+__attribute__((returns_nonnull)) void *vector_grow(void *elements, uint32_t *capacity, size_t size);
+
+/* Loops with `item` pointing at each element. */
+#define EACH(item, vector)                                                                                \
+    for (__typeof__(*(vector).at) *(item) = (vector).at; (item) && (item) < (vector).at + (vector).count; \
+         (item)++)
+
+#define SORT(vector, compare) \
+    vector_sort((vector).at, (vector).count, sizeof(__typeof__(*(vector).at)), compare)
+void vector_sort(void *elements, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+/* -1, 0 or 1. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+typedef VECTOR(const char *) strings;

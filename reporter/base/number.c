@@ -1,0 +1,68 @@
+#include "base/number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+wide amount_cross(struct amount a, struct amount b)
+{
+    return (wide)b.total * a.ops - (wide)a.total * b.ops;
+}
+
+long double amount_value(struct amount amount)
+{
+    return (long double)amount.total / (long double)amount.ops;
+}
+
+long double amount_change(struct amount a, struct amount b)
+{
+    return (long double)amount_cross(a, b) / ((long double)a.ops * (long double)b.ops);
+}
+
+int number_decimals(long double change)
+{
+    const int needed = change == 0 ? 0 : 1 - (int)floorl(log10l(fabsl(change)));
+    return needed < 2 ? 2 : needed;
+}
+
+const char *number_text(long double value, int decimals)
+{
+    char digits[128], grouped[192];
+    size_t end =
+        (size_t)snprintf(digits, sizeof digits, "%.*Lf", decimals < 60 ? decimals : 60, fabsl(value));
+    const size_t whole = strcspn(digits, ".");
+    while (end > whole && (digits[end - 1] == '0' || digits[end - 1] == '.'))
+        end--;
+    size_t length = 0;
+    if (value < 0)
+        grouped[length++] = '-';
+    for (size_t i = 0; i < end; i++) {
+        if (i > 0 && i < whole && (whole - i) % 3 == 0)
+            grouped[length++] = ',';
+        grouped[length++] = digits[i];
+    }
+    return text_copy_part(grouped, length);
+}
+
+const char *number_visible(long double value)
+{
+    return number_text(value, number_decimals(value));
+}
+
+const char *number_signed(long double value)
+{
+    return value > 0 ? text_format("+%s", number_visible(value)) : number_visible(value);
+}
+
+const char *number_duration(long double ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; ns >= 1000 && unit + 1 < LENGTH(units); unit++)
+        ns /= 1000;
+    return text_format("%s %s",
+                       number_text(ns, ns >= 100  ? 0
+                                       : ns >= 10 ? 1
+                                                  : number_decimals(ns)),
+                       units[unit]);
+}

@@ -1,0 +1,15 @@
+/* The commands. Each runs its stages in order, and leaves the report and the exit status to main. */
+#pragma once
+
+#include "commands/options.h"
+
+struct outcome {
+    struct verdict *verdict; /* one of these two, or neither */
+    struct listing *listing;
+    int status;      /* of the program that `run` ran */
+    int stop_signal; /* that allocdiff is to die of, now that it has cleaned up */
+};
+
+typedef FALLIBLE command(const struct options *options, struct outcome *outcome);
+
+command command_diff, command_show, command_check, command_run, command_ab, command_git, command_window;

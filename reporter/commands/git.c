@@ -1,0 +1,144 @@
+/* allocdiff git */
+#include "record/git.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "commands/stages.h"
+#include "merge/processes.h"
+#include "record/trees.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { RUNS_FOR_WAVERS = 3 };
+
+struct job {
+    struct options *options; /* with what the repository adds */
+    struct studio studio;
+    struct trees trees;
+    struct sitting sitting;
+    struct hunks hunks;
+    const char *commits[SIDES];
+};
+
+static const char *const side_names[SIDES] = {"base", "head"};
+
+static struct error *lay_out(struct job *job)
+{
+    struct options *options = job->options;
+    const char *start = options->repository ? options->repository : ".", *ref = options->operands.at[0], *top,
+               *prefix;
+    TRY(git_top(start, &top));
+    TRY(git(start, &prefix, "rev-parse", "--show-prefix", NULL));
+    TRY(git_commit(top, "HEAD", &job->commits[HEAD]));
+    TRY(git_merge_base(top, ref, &job->commits[BASE]));
+    TRY(git_add_accepts(top, job->commits[BASE], &options->rules.accepts));
+
+    job->hunks.root = text_format("%s/tree", job->studio.scratch);
+    for (enum side side = 0; side < SIDES; side++) {
+        struct contender *contender = &job->sitting.sides[side];
+        *contender =
+            (struct contender){{options->command.at, .folder = text_format("%s/%s", job->hunks.root, prefix)},
+                               .parked = text_format("%s/%s", job->studio.scratch, side_names[side]),
+                               .stage = job->hunks.root};
+        TRY(trees_add(&job->trees, side, top, job->commits[side], contender->parked));
+    }
+    if (trees_are_equal(&job->trees, false) && !options->rules.allow_same_build)
+        return error_new(
+            "the work tree is the same as its merge base with %s (%.12s), so there is nothing to compare; "
+            "name an earlier revision, such as HEAD~1",
+            ref, job->commits[BASE]);
+    /* Stray files alone are no reason to expect that the program has changed. */
+    options->rules.allow_same_build |= !trees_are_equal(&job->trees, true);
+    return trees_diff(&job->trees, &job->hunks);
+}
+
+static struct error *build(const struct job *job, enum side side)
+{
+    const struct contender *contender = &job->sitting.sides[side];
+    const char *script = job->options->build, *output = "";
+    struct ending ending;
+    TRY(process_check_stop());
+    if (isatty(STDERR_FILENO))
+        tell("building %s", side_names[side]);
+    TRY(contender_enter(contender));
+    struct error *error = process_capture(
+        (struct command){(const char *[]){"/bin/sh", "-c", script, NULL}, .folder = contender->take.folder},
+        &ending, &output, NULL);
+    contender_leave(contender);
+    TRY(process_check_stop());
+    if (!error && ending_status(ending) != 0) {
+        error = error_new("the build of %s (%.12s) %s; fix it, or check --build: ignored files are not "
+                          "there, as in a fresh clone",
+                          side_names[side], job->commits[side], ending_text(ending));
+        error->detail = process_last_lines(output);
+    }
+    return error;
+}
+
+static bool counts_rose(const struct verdict *verdict)
+{
+    EACH(row, verdict->rows)
+        for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
+            if ((*row)->findings[axis].status == STATUS_REGRESSED)
+                return true;
+    return false;
+}
+
+/* Runs both sides again with stacks, only to explain: the verdict stands whatever they show. */
+static struct error *explain_with_stacks(struct job *job, struct verdict *verdict)
+{
+    struct sitting again = job->sitting;
+    again.label = "stacks.";
+    again.warmups = 0;
+    again.rounds = verdict->counts.unstable > 0 ? RUNS_FOR_WAVERS : 1;
+    job->studio.settings.stacks = job->options->rules.gates[AXIS_NET] ? STACKS_LIVE : STACKS_ON;
+    runs sides[SIDES] = {0};
+    struct inquiry inquiry;
+    TRY(stage_sit(&job->studio, &again, sides));
+    TRY(stage_prepare(job->options, sides, &inquiry));
+    inquiry.hunks = &job->hunks;
+    blame_verdict(verdict, sides, &inquiry);
+    const char *no_stacks = sides[HEAD].at[0]->no_stacks;
+    return no_stacks ? error_new("%s", no_stacks) : NULL;
+}
+
+static struct error *run_job(struct job *job, struct outcome *outcome)
+{
+    const struct options *options = job->options;
+    TRY(stage_open_studio(options, &job->studio));
+    TRY(stage_plan_sitting(options, &job->studio, &job->sitting));
+    TRY(lay_out(job));
+    setenv("ALLOCDIFF_TREE", job->hunks.root, true);
+    setenv("ALLOCDIFF_ORIGIN", path_resolve(NULL, path_absolute("./")), true);
+    for (enum side side = 0; side < SIDES && options->build; side++)
+        TRY(build(job, side));
+    runs sides[SIDES] = {0};
+    TRY(stage_sit(&job->studio, &job->sitting, sides));
+    TRY(stage_judge(options, sides, &job->hunks, &outcome->verdict));
+
+    struct verdict *verdict = outcome->verdict;
+    bool dirty = false, wants_flames = false;
+    EACH(checkout, job->trees.sides[HEAD])
+        dirty |= checkout->is_dirty;
+    EACH(output, options->outputs)
+        wants_flames |= output->format->wants_flames;
+    verdict->commits[BASE] = job->commits[BASE];
+    verdict->commits[HEAD] = text_format("%s%s", job->commits[HEAD], dirty ? "-dirty" : "");
+    if (sides[HEAD].at[0]->stacks == STACKS_OFF &&
+        (counts_rose(verdict) || verdict->counts.unstable > 0 || wants_flames)) {
+        const struct error *error = explain_with_stacks(job, verdict);
+        if (error)
+            verdict_note(verdict, "the rerun with stacks failed: %s", error->message);
+    }
+    return process_check_stop();
+}
+
+struct error *command_git(const struct options *options, struct outcome *outcome)
+{
+    struct job *job = NEW(struct job, .options = mem_copy(options, sizeof *options));
+    struct error *error = run_job(job, outcome);
+    trees_remove(&job->trees);
+    studio_close(&job->studio);
+    outcome->stop_signal = process_stop_signal();
+    return error;
+}

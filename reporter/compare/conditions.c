@@ -1,0 +1,114 @@
+#include "compare/conditions.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static struct error *check_run(struct verdict *verdict, const struct run *run, const char *side)
+{
+    TRY(run_check_measured(run));
+    TRY(run_check_status(run, verdict->rules->expected_exit));
+    if (run->signal_taken && !run->has_named)
+        return error_new("%s: %s", run->path, run->signal_taken);
+    if (run->unfinished && verdict->rules->strict)
+        return error_new("%s: %s (refused by --strict)", run->path, run->unfinished);
+    /* Once for each side: repeats would say the same of other pids. */
+    const char *const doubts[] = {run->unfinished, run->signal_taken, run->no_stacks};
+    for (size_t i = 0; side && i < LENGTH(doubts); i++)
+        if (doubts[i])
+            verdict_note(verdict, "%s: %s", side, doubts[i]);
+    EACH(note, run->notes)
+        verdict_note(verdict, "%s", *note);
+    return NULL;
+}
+
+struct error *conditions_check_runs(struct verdict *verdict)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, verdict->runs[side])
+            TRY(check_run(verdict, *run,
+                          run > verdict->runs[side].at ? NULL
+                          : side == BASE               ? "base"
+                                                       : "head"));
+    return NULL;
+}
+
+static void note_text(struct verdict *verdict, const char *what, const char *base, const char *head)
+{
+    if (!text_same(base, head))
+        verdict_note(verdict, "%s differs: %s in base, %s in head", what, base, head);
+}
+
+static void note_flag(struct verdict *verdict, const char *what, bool base, bool head)
+{
+    if (base != head)
+        verdict_note(verdict, "%s in %s only", what, base ? "base" : "head");
+}
+
+static void note_differences(struct verdict *verdict, const struct run *base_run, const struct run *head_run)
+{
+    const struct conditions *base = base_run->conditions, *head = head_run->conditions;
+    note_text(verdict, "the C library", base->libc, head->libc);
+    note_text(verdict, "the allocator", base->allocator, head->allocator);
+    note_text(verdict, "the architecture", base_run->host.architecture, head_run->host.architecture);
+    note_text(verdict, "the length of the working directory", text_format("%zu", strlen(base->directory)),
+              text_format("%zu", strlen(head->directory)));
+    if (!text_same(base->environment, head->environment))
+        verdict_note(verdict, "the environment differs; `allocdiff run` gives both sides the same one");
+    note_flag(verdict, "stacks were on", base_run->stacks, head_run->stacks);
+    note_flag(verdict, "addresses were randomised", base->randomized, head->randomized);
+    note_flag(verdict, "stdout was a terminal", base->terminal, head->terminal);
+    note_flag(verdict, "time was pinned", base->pin_time, head->pin_time);
+    note_flag(verdict, "random bytes were pinned", base->pin_random, head->pin_random);
+}
+
+static void list_rebuilt(struct verdict *verdict, const struct run *base, const struct run *head)
+{
+    struct map old = {0};
+    EACH(module, base->modules)
+        if ((*module)->build_id)
+            *map_slot(&old, (*module)->build_id) = (void *)*module;
+    EACH(module, head->modules)
+        if ((*module)->build_id && !map_get(&old, (*module)->build_id))
+            PUSH(verdict->rebuilt, module_name(*module));
+}
+
+struct error *conditions_compare(struct verdict *verdict, bool same_figures)
+{
+    const struct run *base = verdict->runs[BASE].at[0], *head = verdict->runs[HEAD].at[0];
+    note_differences(verdict, base, head);
+    list_rebuilt(verdict, base, head);
+    const bool same_run = text_same(base->dumps.at[0]->run, head->dumps.at[0]->run);
+    if (!same_run && !(base->build && text_same(base->build, head->build)))
+        return NULL;
+    const bool same_command = text_same(base->commands, head->commands);
+    if (same_figures && same_command && !verdict->rules->allow_same_build)
+        return error_new("%s and %s are the same build, command and figures, so nothing was compared; "
+                         "check that head was rebuilt and loaded, or pass --allow-same-build",
+                         base->path, head->path);
+    if (!same_figures)
+        verdict_note(verdict, "both sides are the same build, so the cause is input, environment or chance");
+    else
+        verdict_note(verdict, "both sides are the same build");
+    return NULL;
+}
+
+const char *conditions_cure(const struct run *run)
+{
+    const struct conditions *conditions = run->conditions;
+    bool threads = false;
+    EACH(image, run->images)
+        threads |= (*image)->parts.at[0]->threads.count > 1;
+    strings cures = {0};
+    if (conditions->randomized)
+        PUSH(cures, "record with `allocdiff run`, on a host that lets it turn address randomisation off");
+    if (!conditions->pin_time || !conditions->pin_random)
+        PUSH(cures, "add --pin time,random, for hashes that are seeded from the clock or the kernel");
+    if (threads)
+        PUSH(cures, "give each thread fixed work, and count it in a thread window");
+    if (cures.count == 0)
+        PUSH(
+            cures,
+            "look for work that depends on a finer clock, a pid, /dev/urandom or files left by the last run");
+    return text_join(&cures, "; ");
+}

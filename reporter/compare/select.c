@@ -1,0 +1,147 @@
+#include "compare/select.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static bool has_category(const struct name *name, const char *category)
+{
+    const strings tags = name_tags(name);
+    EACH(tag, tags)
+        if (strcmp(*tag, category) == 0)
+            return true;
+    return false;
+}
+
+bool select_allows(const struct rules *rules, const struct window *window)
+{
+    bool in_category = rules->categories.count == 0;
+    EACH(category, rules->categories)
+        in_category |= has_category(&window->name, *category);
+    return in_category && (rules->filters.count == 0 || name_matches_any(&window->name, &rules->filters)) &&
+           !name_matches_any(&window->name, &rules->excludes);
+}
+
+bool select_judges(const struct rules *rules, const struct window *window, bool any_named)
+{
+    /* A filter such as "*" or "*parse*" is about named windows, even if a process happens to match it. */
+    bool asked_for = !window->is_process || !any_named;
+    EACH(filter, rules->filters)
+        asked_for |= text_starts(*filter, "proc") && name_matches(&window->name, *filter);
+    return asked_for && select_allows(rules, window);
+}
+
+static bool any_window(const runs sides[SIDES], bool (*test)(const struct name *, const char *),
+                       const char *pattern)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, sides[side])
+            EACH(window, (*run)->windows)
+                if (test(&(*window)->name, pattern))
+                    return true;
+    return false;
+}
+
+struct error *select_check_patterns(const struct rules *rules, const runs sides[SIDES])
+{
+    EACH(filter, rules->filters)
+        if (!any_window(sides, name_matches, *filter))
+            return error_no_match("--filter %s matches no window; `allocdiff show` lists them", *filter);
+    EACH(category, rules->categories)
+        if (!any_window(sides, has_category, *category))
+            return error_no_match("--categories: no window has the tag [%s]; `allocdiff show` lists them",
+                                  *category);
+    return NULL;
+}
+
+static struct error *add_run(struct verdict *verdict, struct map *by_key, enum side side, size_t repeat,
+                             bool any_named)
+{
+    const struct run *run = verdict->runs[side].at[repeat];
+    EACH(each, run->windows) {
+        const struct window *window = *each;
+        if (!select_judges(verdict->rules, window, any_named))
+            continue;
+        if (window->problem)
+            return run_window_error(run, window);
+        const char *key = verdict->rules->by_method ? name_method(&window->name) : window->name.key;
+        void **slot = map_slot(by_key, key);
+        if (!*slot) {
+            *slot = NEW(struct row, .key = key, .is_process = window->is_process);
+            PUSH(verdict->rows, *slot);
+        }
+        struct row *row = *slot;
+        row->name = window->name;
+        if (!row->repeats[side])
+            row->repeats[side] = mem_alloc(verdict->runs[side].count, sizeof(struct window *));
+        if (row->repeats[side][repeat])
+            return error_new("%s: %s and %s have the same key, %s; rename one, or narrow with --filter",
+                             run->path, row->repeats[side][repeat]->name.full, window->name.full, key);
+        row->repeats[side][repeat] = window;
+    }
+    return NULL;
+}
+
+/* Two builds of one program often have two names. */
+static void match_lone_processes(struct verdict *verdict)
+{
+    struct row **both = verdict->rows.at;
+    if (verdict->rows.count != 2 || !both[0]->is_process || !both[1]->is_process || both[0]->repeats[HEAD] ||
+        both[1]->repeats[BASE])
+        return;
+    both[1]->repeats[BASE] = both[0]->repeats[BASE];
+    both[0] = both[1];
+    verdict->rows.count = 1;
+}
+
+static struct error *check_repeats(const struct verdict *verdict, const struct row *row)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; row->repeats[side] && i < verdict->runs[side].count; i++)
+            if (!row->repeats[side][i])
+                return error_new("%s: %s is missing, though other runs of the same side have it; "
+                                 "make the program open it every time, or --exclude it",
+                                 verdict->runs[side].at[i]->path, row->key);
+    return NULL;
+}
+
+static struct error *check_presence(const struct verdict *verdict)
+{
+    const char *base = verdict->runs[BASE].at[0]->path, *head = verdict->runs[HEAD].at[0]->path;
+    bool any_matched = false;
+    EACH(row, verdict->rows)
+        any_matched |= (*row)->presence == MATCHED;
+    if (verdict->rows.count == 0)
+        return error_no_match("no window is left to judge; loosen --filter, --exclude or --categories");
+    if (!any_matched)
+        return error_no_match("%s and %s have no window in common; `allocdiff show` lists them, "
+                              "and --match method compares by the last part of the name",
+                              base, head);
+    EACH(row, verdict->rows)
+        if ((*row)->presence == REMOVED && !name_matches_any(&(*row)->name, &verdict->rules->accepts))
+            return error_new(
+                "%s: %s is missing, though the base has it; if it was removed on purpose, pass --accept %s",
+                head, (*row)->name.full, text_shell_words(&(*row)->name.key, 1));
+    return NULL;
+}
+
+struct error *select_rows(struct verdict *verdict)
+{
+    bool any_named = false;
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, verdict->runs[side])
+            any_named |= (*run)->has_named;
+    TRY(select_check_patterns(verdict->rules, verdict->runs));
+    struct map by_key = {0};
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t repeat = 0; repeat < verdict->runs[side].count; repeat++)
+            TRY(add_run(verdict, &by_key, side, repeat, any_named));
+    map_free(&by_key);
+    match_lone_processes(verdict);
+    EACH(each, verdict->rows) {
+        struct row *row = *each;
+        TRY(check_repeats(verdict, row));
+        row->presence = !row->repeats[HEAD] ? REMOVED : row->repeats[BASE] ? MATCHED : ADDED;
+    }
+    return check_presence(verdict);
+}

@@ -1,0 +1,82 @@
+#include "compare/timing.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+/* Where code lands in memory shifts a short window by the same few microseconds in every run, which repeats
+ * cannot tell from a change. */
+#define RESOLUTION_NS 250000.0L
+#define NOISE_MULTIPLE 3
+
+static const char *reason_against(const struct verdict *verdict)
+{
+    const enum job_kind kind = verdict->rules->job_kind;
+    const char *sitting = verdict->runs[BASE].at[0]->sitting;
+    bool stacks = false, interleaved = sitting, enough = true;
+    for (enum side side = 0; side < SIDES; side++) {
+        enough &= verdict->runs[side].count >= TIME_MIN_SAMPLES;
+        EACH(run, verdict->runs[side]) {
+            interleaved &= text_same((*run)->sitting, sitting);
+            EACH(image, (*run)->images)
+                stacks |= (*image)->stacks != STACKS_OFF;
+        }
+    }
+    if (kind == JOB_DRY || kind == JOB_SHORT)
+        return text_format("the job kind is %s", kind == JOB_DRY ? "dry" : "short");
+    if (verdict->cross_machine)
+        return "the runs come from different hosts";
+    if (stacks)
+        return "stacks were on";
+    if (kind != JOB_MEASURED && !enough)
+        return "each side needs at least 3 runs, interleaved by `allocdiff ab`";
+    return kind != JOB_MEASURED && !interleaved ? "the runs were not interleaved by `allocdiff ab`" : NULL;
+}
+
+void timing_assess(struct verdict *verdict)
+{
+    const struct host *first = &verdict->runs[BASE].at[0]->host;
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, verdict->runs[side])
+            verdict->cross_machine |= (*run)->many_hosts || !text_same((*run)->host.name, first->name) ||
+                                      !text_same((*run)->host.processor, first->processor);
+    verdict->time_reason = reason_against(verdict);
+}
+
+/* The range of the middle half, over the median. Below five runs, that is the whole range. */
+static long double spread(const struct samples *samples)
+{
+    const size_t trimmed = (samples->count - 1) / 4;
+    const long double median = amount_value(samples_median(samples));
+    return median > 0
+               ? amount_change(samples->at[trimmed], samples->at[samples->count - 1 - trimmed]) / median
+               : 0;
+}
+
+void timing_judge(const struct verdict *verdict, const struct samples sides[SIDES], struct row *row)
+{
+    struct finding *finding = &row->findings[AXIS_TIME];
+    *finding = (struct finding){.amounts = {samples_median(&sides[BASE]), samples_median(&sides[HEAD])}};
+    if (!sides[BASE].known || !sides[HEAD].known)
+        return;
+    finding->status = verdict->time_reason ? STATUS_UNRELIABLE : STATUS_NEUTRAL;
+    const struct amount base = finding->amounts[BASE];
+    if (verdict->time_reason || base.total == 0)
+        return;
+
+    const long double floor = verdict->rules->time_threshold / 100,
+                      resolution = RESOLUTION_NS / (long double)base.total;
+    const long double noise = fmaxl(spread(&sides[BASE]), spread(&sides[HEAD]));
+    const long double gate = fmaxl(fmaxl(floor, resolution), NOISE_MULTIPLE * noise);
+    const long double change = finding_change(finding) / amount_value(base);
+    /* Interference only ever adds time, so a real change moves the fastest run too. */
+    const long double fastest = amount_change(sides[BASE].at[0], sides[HEAD].at[0]) / amount_value(base);
+    row->time_noise = (float)(100 * noise);
+    row->time_gate = (float)(100 * gate);
+    if (verdict->rules->gates[AXIS_TIME] && change > gate && fastest > floor)
+        finding->status = STATUS_REGRESSED;
+    else if (verdict->rules->gates[AXIS_TIME] && -change > gate && -fastest > floor)
+        finding->status = STATUS_IMPROVED;
+    else
+        finding->worth_a_look = change > fmaxl(floor, resolution);
+}

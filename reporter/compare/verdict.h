@@ -1,0 +1,94 @@
+/* What a comparison finds. Comparing prints nothing, and a renderer decides nothing. */
+#pragma once
+
+#include "merge/run.h"
+#include "read/hunks.h"
+
+enum job_kind { JOB_DEFAULT, JOB_DRY, JOB_SHORT, JOB_MEASURED };
+
+/* How to select and judge. */
+struct rules {
+    strings filters, excludes, categories, accepts;
+    bool by_method;
+    bool gates[AXES];
+    double alloc_threshold, time_threshold; /* percent */
+    enum job_kind job_kind;
+    int64_t expected_exit;
+    bool allow_same_build, strict;
+    const char *within; /* the function to which the figures were narrowed, or NULL */
+};
+
+enum status {
+    STATUS_NONE,
+    STATUS_NEUTRAL,
+    STATUS_IMPROVED,
+    STATUS_UNSTABLE,
+    STATUS_UNRELIABLE,
+    STATUS_REGRESSED
+};
+
+/* The least and the most of some repeats. */
+struct range {
+    struct amount low, high;
+};
+
+/* One axis of one window. */
+struct finding {
+    enum status status; /* NONE if a side has no figure; never REGRESSED on an axis that is not gated */
+    bool worth_a_look;  /* it rose, but not so as to fail */
+    struct amount amounts[SIDES]; /* medians; a total may be UNKNOWN */
+    const struct range *ranges;   /* for each side, if repeats disagreed */
+};
+
+struct row {
+    const char *key;
+    struct name name; /* head's, if it has one */
+    enum { MATCHED, ADDED, REMOVED } presence;
+    bool is_process;
+    bool regressed; /* and was not accepted */
+    bool accepted;
+    const struct window **repeats[SIDES]; /* one for each run, or NULL */
+    const struct figures *figures[SIDES]; /* of the median run, or NULL */
+    struct finding findings[AXES];
+    float time_noise, time_gate; /* percent */
+    const char *why;             /* from the budget */
+    struct blame *blame;         /* see attribute/blame.h; NULL without stacks */
+};
+
+typedef VECTOR(struct row *) rows;
+
+struct verdict {
+    const struct rules *rules;
+    enum { RESULT_NEUTRAL, RESULT_IMPROVED, RESULT_REGRESSED } result;
+    rows rows; /* worst first */
+    runs runs[SIDES];
+    const char *budget;      /* its path, if that is the base */
+    const char *time_reason; /* why time is not judged, or NULL */
+    bool cross_machine;
+    strings rebuilt; /* the objects whose build IDs differ */
+    strings notes;
+
+    struct {
+        size_t matched, regressed, improved, unstable, accepted, added, removed;
+    } counts;
+
+    /* For reports, from the command. */
+    const char *commits[SIDES], *reproduce, *source_root;
+};
+
+PRINTF_LIKE(2) void verdict_note(struct verdict *verdict, const char *format, ...);
+
+/* Settles each row's outcome, the counts and the result, and sorts the rows. */
+void verdict_conclude(struct verdict *verdict);
+
+/* Allocations and bytes together. */
+enum status row_alloc_status(const struct row *row);
+
+bool row_has_status(const struct row *row, enum status status);
+bool row_is_unstable(const struct row *row);
+
+/* Whether there is anything to tell of a row. */
+bool row_is_notable(const struct row *row);
+
+/* Head less base, per operation, or 0 if either is unknown. */
+long double finding_change(const struct finding *finding);

@@ -1,0 +1,54 @@
+/* One run: the dumps of a file or a folder of shards, with each window summed over threads and processes. */
+#pragma once
+
+#include "read/axis.h"
+#include "read/name.h"
+
+struct window {
+    struct name name;
+    bool is_process;
+    const char *problem;    /* why it cannot be judged, with the way out; or NULL */
+    struct figures figures; /* UNKNOWN if there is a problem */
+    VECTOR(const struct part *) parts;
+};
+
+typedef VECTOR(struct window *) windows;
+
+struct run {
+    const char *path;
+    struct code code;
+    windows windows; /* named ones first, then by name */
+    bool has_named;
+    VECTOR(const struct image *) images; /* those that count */
+
+    const struct conditions *conditions; /* of the first image that counts */
+    struct host host;
+    bool many_hosts;
+    const char *sitting;
+
+    VECTOR(const struct module *) modules; /* loaded by any image, less the shim */
+    const char *build;                     /* their IDs; NULL if one is missing */
+    const char *commands;                  /* the digests of the commands that started the work */
+
+    enum stacks_mode stacks; /* the least of any image */
+    const char *no_stacks;   /* why stacks that were asked for are missing, or NULL */
+
+    VECTOR(const struct dump *) dumps;
+    const char *unfinished;   /* about the first process that did not end measured, or NULL */
+    const char *signal_taken; /* about the first that took the toggle signal, or NULL */
+    strings notes;
+};
+
+typedef VECTOR(struct run *) runs;
+
+/* Reads and merges a dump, or every *.dump in and under a folder. */
+FALLIBLE run_load(const char *path, struct run **run);
+
+/* An error if a first process failed, other than with the status `expected`. */
+FALLIBLE run_check_status(const struct run *run, int64_t expected);
+
+/* An error if no window at all can be judged. */
+FALLIBLE run_check_measured(const struct run *run);
+
+/* An error that names the window and its problem. */
+struct error *run_window_error(const struct run *run, const struct window *window);

@@ -1,0 +1,134 @@
+#include "merge/windows.h"
+
+#include "base/text.h"
+#include "merge/processes.h"
+
+#include <string.h>
+
+struct merger {
+    struct run *run;
+    struct map by_name[2]; /* named windows, and those of processes */
+};
+
+static struct window *window_named(struct merger *merger, const char *name, bool is_process)
+{
+    name = is_process ? text_format("process:%s", name) : name;
+    void **slot = map_slot(&merger->by_name[is_process], name);
+    if (!*slot) {
+        *slot = NEW(struct window, .name = is_process ? (struct name){name, name} : name_parse(name),
+                    .is_process = is_process);
+        PUSH(merger->run->windows, *slot);
+        merger->run->has_named |= !is_process;
+    }
+    return *slot;
+}
+
+static void refuse(struct window *window, const char *problem)
+{
+    if (!window->problem)
+        window->problem = problem;
+}
+
+static void add_figures(struct window *window, const struct figures *more)
+{
+    struct figures *sum = &window->figures;
+    bool overflow = false;
+#define ADD(field) \
+    (overflow |= __builtin_add_overflow(sum->field, more->field, &sum->field) || sum->field == UNKNOWN)
+    ADD(ops), ADD(allocs), ADD(bytes), ADD(frees), ADD(reallocs), ADD(failed), ADD(net), ADD(ns);
+    ADD(cold_allocs), ADD(cold_bytes);
+#undef ADD
+    sum->peak = sum->peak == UNKNOWN || more->peak == UNKNOWN ? UNKNOWN
+                : sum->peak > more->peak                      ? sum->peak
+                                                              : more->peak;
+    if (overflow)
+        refuse(window, "its totals pass 2^63; check the ops that it is given");
+}
+
+static void add_part(struct window *window, const struct part *part, const struct figures *figures)
+{
+    if (part->misuse)
+        refuse(window, text_format("misused in %s: %s; see countalloc(3)", part->image->name, part->misuse));
+    if (window->parts.count > 0 && window->parts.at[0]->all_threads != part->all_threads)
+        refuse(window,
+               "misused: begun both for one thread and for all threads; give the two their own names");
+    add_figures(window, figures);
+    PUSH(window->parts, part);
+}
+
+static struct window *add_named(struct merger *merger, const struct part *part)
+{
+    const struct label *label = map_get(&part->image->labels, part->name);
+    struct window *window = window_named(merger, label ? label->name : part->name, false);
+    struct figures figures = part->figures;
+    if (label) {
+        figures.ops = label->ops;
+        refuse(window, label->problem);
+    }
+    add_part(window, part, &figures);
+    return window;
+}
+
+static void add_image(struct merger *merger, const struct dump *dump, const struct image *image)
+{
+    const char *problem = image_problem(image), *unfinished = image_unfinished(dump, image);
+    struct window *process = window_named(merger, image->name, true);
+    refuse(process, problem ? problem : unfinished);
+    if (!unfinished)
+        add_part(process, image->parts.at[0], &image->parts.at[0]->figures);
+    if (!merger->run->unfinished)
+        merger->run->unfinished = problem ? problem : unfinished;
+
+    for (size_t id = 1; id < image->parts.count; id++)
+        if (image->parts.at[id] && image->parts.at[id]->name)
+            refuse(add_named(merger, image->parts.at[id]), problem);
+    if (image->first_window && !image->is_sealed) {
+        const struct label *label = map_get(&image->labels, image->first_window);
+        refuse(window_named(merger, label ? label->name : image->first_window, false),
+               problem ? problem : text_format("lost, because %s", unfinished));
+    }
+}
+
+static void add_escaped(struct merger *merger, const struct dump *dump)
+{
+    const strings escaped = processes_escaped(dump);
+    EACH(name, escaped) {
+        const char *problem = text_format(
+            "%s ran without the shim: it is static or setuid, or lost LD_PRELOAD or COUNTALLOC_RUN "
+            "from its environment; link it dynamically and keep both variables, or --exclude it",
+            *name);
+        refuse(window_named(merger, *name, true), problem);
+        if (!merger->run->unfinished)
+            merger->run->unfinished = problem;
+    }
+}
+
+static int in_listing_order(const void *left, const void *right)
+{
+    const struct window *a = *(struct window *const *)left, *b = *(struct window *const *)right;
+    return a->is_process != b->is_process ? ORDER(a->is_process, b->is_process)
+                                          : strverscmp(a->name.full, b->name.full);
+}
+
+void windows_merge(struct run *run)
+{
+    struct merger merger = {.run = run};
+    EACH(dump, run->dumps) {
+        EACH(image, (*dump)->images)
+            if (image_counts(*dump, *image))
+                add_image(&merger, *dump, *image);
+        add_escaped(&merger, *dump);
+    }
+    map_free(&merger.by_name[false]);
+    map_free(&merger.by_name[true]);
+    EACH(each, run->windows) {
+        struct window *window = *each;
+        if (window->is_process)
+            window->figures.ops = 1;
+        if (window->figures.ops == 0)
+            refuse(window, "it was never closed; end it with its ops before the dump is written");
+        if (window->problem)
+            window->figures = figures_unknown(UNKNOWN);
+    }
+    SORT(run->windows, in_listing_order);
+}

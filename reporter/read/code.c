@@ -1,0 +1,67 @@
+#include "read/code.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+struct module *code_module(struct code *code, const char *path, const char *build_id)
+{
+    char *identity = text_format("%s %s", build_id ? build_id : "", path);
+    void **slot = map_slot(&code->modules_by_identity, identity);
+    if (*slot) {
+        mem_free(identity);
+        return *slot;
+    }
+    *slot = NEW(struct module, .path = text_copy(path), .build_id = text_copy(build_id),
+                .index = code->modules.count);
+    PUSH(code->modules, *slot);
+    return *slot;
+}
+
+struct frame *code_frame(struct code *code, struct module *module, uint64_t offset)
+{
+    void **slot = map_pair_slot(&code->frames_by_place, module ? module->index + 1 : 0, offset);
+    if (!*slot) {
+        *slot = NEW(struct frame, .module = module, .offset = offset, .index = code->frames.count);
+        PUSH(code->frames, *slot);
+        if (module)
+            PUSH(module->frames, *slot);
+    }
+    return *slot;
+}
+
+uint32_t code_add_stack(struct code *code, struct stack stack)
+{
+    if (code->stacks.count == 0)
+        PUSH(code->stacks, (struct stack){0});
+    PUSH(code->stacks, stack);
+    return code->stacks.count - 1;
+}
+
+const char *module_name(const struct module *module)
+{
+    return basename(module->path);
+}
+
+bool module_is_runtime(const struct module *module)
+{
+    static const char *const prefixes[] = {
+        "libc.so",   "libc-2.", "ld-linux",     "ld-2.",       "libstdc++.",  "libc++.",       "libc++abi.",
+        "libgcc_s.", "libstd-", "libjemalloc.", "libtcmalloc", "libmimalloc", "libcountalloc."};
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (text_starts(module_name(module), prefixes[i]))
+            return true;
+    return false;
+}
+
+const char cut_off_note[] =
+    "some stacks passed the depth limit of 1024 frames, and are cut off at their outer end";
+
+bool code_has_cut_off_stack(const struct code *code)
+{
+    /* The mark with nothing under it is an allocation made before stacks could be taken. */
+    EACH(stack, code->stacks)
+        if (stack->caller && code->frames.at[code->stacks.at[stack->caller].frame]->is_cut_off)
+            return true;
+    return false;
+}

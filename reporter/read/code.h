@@ -1,0 +1,58 @@
+/* The modules, frames and stacks of one run, shared by all its processes. */
+#pragma once
+
+#include "base/map.h"
+
+/* One level of source at a frame. */
+struct location {
+    const char *function; /* as the compiler named it, or NULL */
+    const char *file;     /* or NULL */
+    int64_t line;
+};
+
+struct frame {
+    struct module *module; /* NULL for generated code, and for the mark of a stack that was cut off */
+    bool is_cut_off;
+    uint64_t offset, start;            /* file addresses; that of the function's start may be 0 */
+    const char *symbol;                /* or NULL */
+    VECTOR(struct location) locations; /* innermost first; empty without debug information */
+    struct steps *steps;               /* kept here by attribute/steps.c */
+    uint32_t index;
+};
+
+struct module {
+    const char *path;
+    const char *build_id; /* or NULL */
+    VECTOR(struct frame *) frames;
+    bool has_sources; /* its frames' locations have been looked for */
+    uint32_t index;
+};
+
+/* A frame under its caller's stack. Stack 0 is the empty one, and every caller comes before its callees. */
+struct stack {
+    uint32_t caller, frame;
+};
+
+struct code {
+    VECTOR(struct module *) modules;
+    VECTOR(struct frame *) frames;
+    VECTOR(struct stack) stacks;
+    struct map modules_by_identity, frames_by_place;
+};
+
+/* These find the one that is there, or add it. They copy their strings. */
+struct module *code_module(struct code *code, const char *path, const char *build_id);
+struct frame *code_frame(struct code *code, struct module *module, uint64_t offset);
+
+uint32_t code_add_stack(struct code *code, struct stack stack);
+
+/* The path's last part. */
+const char *module_name(const struct module *module);
+
+/* Whether the module is the shim, an allocator, or the C, C++ or Rust runtime: never where a change is made.
+ */
+bool module_is_runtime(const struct module *module);
+
+/* Whether some stack passed the depth limit, and what to say if so. */
+bool code_has_cut_off_stack(const struct code *code);
+extern const char cut_off_note[];

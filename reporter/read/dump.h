@@ -1,0 +1,130 @@
+/* One dump file, as its seals left it. countalloc-dump(5) describes the records. */
+#pragma once
+
+#include "base/error.h"
+#include "base/number.h"
+#include "read/code.h"
+
+enum { DUMP_VERSION = 1 };
+
+/* Any but `ops` may be UNKNOWN. */
+struct figures {
+    int64_t ops, allocs, bytes, frees, reallocs, failed, net, peak, ns;
+    int64_t cold_allocs, cold_bytes;
+};
+
+struct thread_row {
+    const char *name;
+    int64_t tid, threads; /* tid 0 stands for several that have gone */
+    int64_t allocs, bytes, frees, net;
+};
+
+/* Of allocations that were not all of one size. At least `lead` had the size `usual`. */
+struct sizes {
+    int64_t smallest, largest, usual, lead;
+};
+
+struct site {
+    uint32_t stack;
+    uint32_t sizes; /* 1 more than an index into the group's, or 0 */
+    int64_t allocs, bytes, freed_bytes;
+};
+
+/* Sites that belong to the same windows. */
+struct site_group {
+    VECTOR(struct site) sites;
+    VECTOR(struct sizes) sizes;
+    VECTOR(int64_t) windows; /* their ids, until the seal */
+};
+
+/* One window in one image. */
+struct part {
+    const struct image *image;
+    const char *name; /* NULL for the process's own */
+    const char *misuse;
+    bool all_threads;
+    struct figures figures; /* ops is UNKNOWN until the window's record is sealed */
+    VECTOR(struct thread_row) threads;
+    VECTOR(struct site_group *) groups;
+    int64_t id;
+};
+
+struct host {
+    const char *name, *processor, *architecture, *kernel;
+    int64_t logical_cores;
+};
+
+struct conditions {
+    strings command;
+    const char *command_digest, *directory, *environment, *libc, *allocator;
+    bool randomized, terminal, pin_time, pin_random;
+    struct host host; /* only in the first image */
+};
+
+struct ending {
+    enum { END_NONE, END_EXIT, END_SIGNAL, END_EXEC } kind;
+    int64_t number;
+    const char *target;
+};
+
+struct fault {
+    const char *kind, *detail;
+};
+
+struct spawn {
+    int64_t pid;
+    const char *target;
+    bool failed;
+};
+
+/* What `allocdiff window` says of a window that it asked for. */
+struct label {
+    const char *name;
+    int64_t ops;
+    const char *problem; /* or NULL */
+};
+
+enum stacks_mode { STACKS_OFF, STACKS_ON, STACKS_LIVE };
+
+/* A process, from one fork or exec to the next. */
+struct image {
+    const char *id, *name;
+    int64_t pid;
+    const char *executed;       /* the path given to exec; NULL if forked */
+    const struct image *parent; /* if forked */
+    const struct conditions *conditions;
+    enum stacks_mode stacks;
+    int64_t signal; /* that toggles windows, or 0 */
+    bool is_first, is_sealed;
+    const char *first_window; /* the first that was begun, or NULL */
+    struct ending ending;
+    VECTOR(struct fault) faults;
+    VECTOR(struct spawn) spawns;
+    VECTOR(struct module *) modules;
+    VECTOR(struct part *) parts; /* by id; the first is the process's, and some may be NULL */
+    struct map labels;           /* by the shim's name for the window */
+
+    /* Used while reading. */
+    VECTOR(struct part *) unsealed_parts;
+    VECTOR(struct site_group *) unsealed_groups;
+    VECTOR(uint32_t) frames, stacks_by_id; /* indexes into the code, by id less 1 */
+    bool mid_seal;
+};
+
+struct dump {
+    const char *path, *run;
+    struct code *code;
+    VECTOR(struct image *) images; /* in order of starting */
+    struct map images_by_id;
+
+    /* From allocdiff, if it started the run. */
+    struct ending status;
+    bool under_shell;    /* the first image is a shell that is no part of the work */
+    const char *sitting; /* shared by runs that were interleaved */
+};
+
+/* Reads a dump, adding its frames and stacks to `code`. */
+FALLIBLE dump_read(const char *path, struct code *code, struct dump **dump);
+
+/* Whether some process is still writing the open file. */
+bool dump_is_in_use(int fd);

@@ -1,0 +1,28 @@
+/* A JSON Lines file, a record at a time, in bounded memory. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+#include <obstack.h>
+
+enum { RECORD_LIMIT = 16 << 20 };
+
+struct lines {
+    const char *path;
+    int fd;
+    size_t number;     /* of the last line read */
+    bool has_cut_line; /* the file ends in the middle of a record */
+    char *buffer;
+    size_t start, end, capacity;
+    struct obstack tree; /* holds the current record */
+    void *tree_start;
+};
+
+FALLIBLE lines_open(struct lines *lines, const char *path);
+
+/* Stores the next record, or NULL at the end. It lasts until the next call, and must not be freed.
+ * Calling again after the end picks up what has been appended since. */
+FALLIBLE lines_next(struct lines *lines, const json_t **record);
+
+void lines_close(struct lines *lines);

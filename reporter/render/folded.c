@@ -1,0 +1,50 @@
+/* Folded stacks for flamegraph.pl and speedscope: one count a line for a run, and two for a comparison. */
+#include "attribute/flame.h"
+#include "base/text.h"
+#include "render/format.h"
+
+#include <math.h>
+
+/* A semicolon would start another frame. */
+static void write_name(FILE *out, const char *name)
+{
+    for (name = text_plain(name); *name; name++)
+        fputc(*name == ';' ? ',' : *name, out);
+}
+
+static void write_flame(const struct canvas *canvas, const char *window, const struct flame *flame,
+                        enum side first)
+{
+    VECTOR(const char *) path = {0};
+    EACH(node, flame->nodes) {
+        const int64_t *counts = canvas->weight == AXIS_BYTES ? node->bytes : node->allocs;
+        if (counts[BASE] == 0 && counts[HEAD] == 0)
+            continue;
+        for (const struct flame_node *at = node; at->function; at = &flame->nodes.at[at->parent])
+            PUSH(path, at->function->name);
+        write_name(canvas->out, window);
+        while (path.count > 0) {
+            fputc(';', canvas->out);
+            write_name(canvas->out, path.at[--path.count]);
+        }
+        for (enum side side = first; side < SIDES; side++) {
+            const long double count = flame_scaled(flame, side, counts[side]);
+            fprintf(canvas->out, " %.*Lf", count == truncl(count) ? 0 : 3, count);
+        }
+        fputc('\n', canvas->out);
+    }
+}
+
+void folded_verdict(const struct canvas *canvas, const struct verdict *verdict)
+{
+    EACH(row, verdict->rows)
+        if ((*row)->blame)
+            write_flame(canvas, (*row)->key, (*row)->blame->flame, verdict->budget ? HEAD : BASE);
+}
+
+void folded_listing(const struct canvas *canvas, const struct listing *listing)
+{
+    EACH(listed, listing->windows)
+        if (listed->flame && listed->is_judged)
+            write_flame(canvas, listed->window->name.key, listed->flame, HEAD);
+}

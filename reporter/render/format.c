@@ -1,0 +1,33 @@
+#include "render/format.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static const struct format formats[] = {
+    {"text", text_verdict, text_listing, .error = NULL},
+    {"json", json_verdict, json_listing, .error = json_refusal},
+    {"markdown", markdown_verdict, .error = markdown_refusal},
+    {"junit", junit_verdict, .error = junit_refusal},
+    {"github", github_verdict, .error = github_refusal},
+    {"html", html_verdict, html_listing, html_refusal, .wants_flames = true},
+    {"folded", folded_verdict, folded_listing, .wants_flames = true, .needs_stacks = true},
+    {"benchmark", .listing = benchmark_listing},
+};
+
+const struct format *format_named(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+const char *format_names(bool listing)
+{
+    strings names = {0};
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (listing ? formats[i].listing != NULL : formats[i].verdict != NULL)
+            PUSH(names, formats[i].name);
+    return text_join(&names, ", ");
+}

@@ -1,0 +1,159 @@
+#include "render/phrases.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+enum { REBUILT_SHOWN = 6 };
+
+const char *phrase_result(const struct verdict *verdict)
+{
+    if (verdict->budget)
+        return verdict->result == RESULT_REGRESSED ? "OVER BUDGET" : "WITHIN BUDGET";
+    return (const char *const[]){"NO REGRESSION", "IMPROVED", "REGRESSED"}[verdict->result];
+}
+
+static void add_count(strings *parts, size_t count, const char *what)
+{
+    if (count > 0)
+        PUSH(*parts, text_format("%s %s", number_visible(count), what));
+}
+
+const char *phrase_counts(const struct verdict *verdict)
+{
+    const size_t total = verdict->rows.count;
+    const bool improved = verdict->result == RESULT_IMPROVED && !verdict->budget;
+    const size_t leading = improved ? verdict->counts.improved : verdict->counts.regressed;
+    strings parts = {0};
+    PUSH(parts,
+         text_format("%s%s window%s%s", leading ? text_format("%s of ", number_visible(leading)) : "",
+                     number_visible(total), plural(total),
+                     verdict->rules->within ? text_format(" within %s", text_plain(verdict->rules->within))
+                                            : ""));
+    add_count(&parts, improved ? 0 : verdict->counts.improved, verdict->budget ? "with slack" : "improved");
+    add_count(&parts, verdict->counts.accepted, "accepted");
+    add_count(&parts, verdict->counts.unstable, "unstable");
+    add_count(&parts, verdict->counts.added, verdict->budget ? "with no budget" : "new");
+    add_count(&parts, verdict->counts.removed, "removed");
+    return text_join(&parts, ", ");
+}
+
+const char *phrase_finding(const struct finding *finding, enum axis axis)
+{
+    const struct amount base = finding->amounts[BASE], head = finding->amounts[HEAD];
+    const long double change = finding_change(finding);
+    if (change == 0) {
+        const struct amount known = head.total != UNKNOWN ? head : base;
+        if (known.total == UNKNOWN)
+            return "-";
+        return (axis == AXIS_TIME ? number_duration : number_visible)(amount_value(known));
+    }
+    if (axis == AXIS_TIME)
+        return text_format("%s -> %s%s", number_duration(amount_value(base)),
+                           number_duration(amount_value(head)),
+                           base.total ? text_format("  (%+.1Lf%%)", 100 * change / amount_value(base)) : "");
+    const long double smallest =
+        base.total && amount_value(base) < 1 ? amount_value(base) : amount_value(head);
+    const int decimals = number_decimals(change) > number_decimals(smallest) ? number_decimals(change)
+                                                                             : number_decimals(smallest);
+    return text_format("%s -> %s  (%s)", number_text(amount_value(base), decimals),
+                       number_text(amount_value(head), decimals), number_signed(change));
+}
+
+const char *phrase_ops(const struct row *row)
+{
+    const struct figures *base = row->repeats[BASE] ? row->figures[BASE] : NULL, *head = row->figures[HEAD];
+    if (base && head && base->ops != head->ops)
+        return text_format("%s -> %s", number_visible(base->ops), number_visible(head->ops));
+    return number_visible(row->figures[head ? HEAD : BASE]->ops);
+}
+
+const char *phrase_status(const struct verdict *verdict, const struct row *row)
+{
+    strings words = {0}, looks = {0};
+    if (row->presence != MATCHED)
+        PUSH(words, row->presence == REMOVED ? "removed" : verdict->budget ? "no budget" : "new");
+    if (row->regressed || row->accepted)
+        PUSH(words, row->accepted ? "accepted" : verdict->budget ? "over budget" : "regressed");
+    else if (row_has_status(row, STATUS_IMPROVED))
+        PUSH(words, verdict->budget ? "slack" : "improved");
+    if (row_is_unstable(row))
+        PUSH(words, "unstable");
+    for (enum axis axis = 0; axis < AXES; axis++)
+        if (row->findings[axis].worth_a_look)
+            PUSH(looks, axis_names[axis]);
+    if (looks.count > 0 && !row->regressed && !row->accepted)
+        PUSH(words, text_format("worth a look: %s", text_join(&looks, ", ")));
+    return text_join(&words, ", ");
+}
+
+void phrase_columns(const struct verdict *verdict, bool shown[AXES])
+{
+    shown[AXIS_ALLOCS] = shown[AXIS_BYTES] = true;
+    shown[AXIS_NET] = shown[AXIS_PEAK] = false;
+    shown[AXIS_TIME] = !verdict->time_reason;
+    /* Net and peak mostly rise along with bytes, and then add nothing. */
+    EACH(row, verdict->rows)
+        for (enum axis axis = AXIS_NET; axis <= AXIS_PEAK; axis++) {
+            const struct finding *finding = &(*row)->findings[axis];
+            shown[axis] |= verdict->budget
+                               ? finding->status != STATUS_NONE
+                               : verdict->rules->gates[axis] || (finding->worth_a_look && !(*row)->regressed);
+        }
+}
+
+const char *phrase_heading(enum axis axis)
+{
+    return (const char *const[AXES]){"allocs/op", "bytes/op", "net/op", "peak", "time/op"}[axis];
+}
+
+const char *phrase_path(const char *root, const char *path)
+{
+    const char *inside = path ? path_under(path, root) : NULL;
+    return inside ? inside : path;
+}
+
+const char *phrase_place(const char *root, const struct step *step)
+{
+    const struct frame *frame = step->frame;
+    if (step->file)
+        return text_plain(text_format("%s:%jd", phrase_path(root, step->file), (intmax_t)step->line));
+    if (!frame->module || step->function->is_unnamed)
+        return "";
+    return text_plain(text_format("%s+0x%jx", module_name(frame->module), (uintmax_t)frame->offset));
+}
+
+const char *phrase_rises(const struct row *row)
+{
+    strings parts = {0};
+    for (enum axis axis = 0; axis < AXES; axis++)
+        if (row->findings[axis].status == STATUS_REGRESSED)
+            PUSH(parts,
+                 text_format("%s %s", phrase_heading(axis), phrase_finding(&row->findings[axis], axis)));
+    return text_join(&parts, ", ");
+}
+
+static const char *rebuilt_note(const struct verdict *verdict)
+{
+    strings shown = verdict->rebuilt;
+    shown.count = shown.count < REBUILT_SHOWN ? shown.count : REBUILT_SHOWN;
+    const size_t more = verdict->rebuilt.count - shown.count;
+    return text_format("new build IDs in head: %s%s", text_join(&shown, ", "),
+                       more ? text_format(" and %zu more", more) : "");
+}
+
+strings phrase_notes(const struct verdict *verdict)
+{
+    strings notes = {0};
+    EACH(note, verdict->notes)
+        PUSH(notes, *note);
+    if (verdict->counts.regressed > 0 && !verdict->rows.at[0]->blame &&
+        row_alloc_status(verdict->rows.at[0]) == STATUS_REGRESSED)
+        PUSH(notes, "to see which line did it, record with `allocdiff run --stacks`");
+    if (verdict->budget && verdict->counts.improved + verdict->counts.added > 0)
+        PUSH(notes, "--update takes up the slack, and adds the windows that have no budget");
+    if (verdict->rebuilt.count > 0)
+        PUSH(notes, rebuilt_note(verdict));
+    if (verdict->time_reason && !verdict->budget && verdict->rules->gates[AXIS_TIME])
+        PUSH(notes, text_format("time is unreliable, and not judged: %s", verdict->time_reason));
+    return notes;
+}

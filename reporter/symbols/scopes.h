@@ -1,0 +1,12 @@
+/* What DWARF says of an address. libdw's own lookups need .debug_aranges, which clang does not write, and
+ * search a whole unit for each address; so units and functions are indexed here, once. */
+#pragma once
+
+#include "read/code.h"
+
+#include <elfutils/libdw.h>
+
+struct scopes *scopes_open(Dwarf *dwarf);
+
+/* Sets the frame's locations, if the address is described. */
+void scopes_locate(struct scopes *scopes, Dwarf_Addr address, struct frame *frame);

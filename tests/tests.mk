@@ -1,0 +1,24 @@
+# Testing and measuring. Included by the Makefile, as is every tests/*/*.mk.
+
+UNITS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*.c)))
+REPORTER_PARTS := $(filter-out $(BUILD)/reporter/main.o,$(REPORTER_OBJECTS))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test units sanitized
+
+test: all units ## run the tests; TESTS=tests/e2e/NAME.bats picks some
+	+@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
+
+units: $(UNITS)
+
+$(BUILD)/tests/unit/%: tests/unit/%.c $(REPORTER_PARTS)
+	@mkdir -p $(@D)
+	$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(REPORTER_FLAGS) $(LDFLAGS) -o $@ $^ $(REPORTER_LIBS) -lcmocka
+
+sanitized: all ## run the reporter's tests under ASan and UBSan
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' $(BUILD)/sanitized/allocdiff units
+	cp $(BUILD)/libcountalloc.so $(BUILD)/sanitized/
+	BUILD=$(abspath $(BUILD))/sanitized ASAN_OPTIONS=detect_leaks=0:exitcode=99 UBSAN_OPTIONS=exitcode=99 \
+		tests/run --filter-tags reporter tests/e2e
+
+include $(wildcard tests/*/*.mk)
