@@ -41,6 +41,10 @@ static struct error *lay_out(struct job *job)
                                .parked = text_format("%s/%s", job->studio.scratch, side_names[side]),
                                .stage = job->hunks.root};
         TRY(trees_add(&job->trees, side, top, job->commits[side], contender->parked));
+        if (access(text_format("%s/%s", contender->parked, prefix), F_OK) != 0)
+            return error_new(
+                "%s: this folder is not in %s (%.12s); run allocdiff in one that both sides have", prefix,
+                side_names[side], job->commits[side]);
     }
     if (trees_are_equal(&job->trees, false) && !options->rules.allow_same_build)
         return error_new(

@@ -6,33 +6,68 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct error *git(const char *repository, const char **output, ...)
+/* The command among git's arguments, past any options of git's own. */
+static const char *command_in(const char *const *arguments)
 {
-    /* A hook must not run for a tree that is only there to be measured. */
-    static const char *const preamble[] = {
-        "git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "--no-optional-locks", "-C"};
+    while (arguments[0][0] == '-')
+        arguments += text_same(*arguments, "-c") ? 2 : 1;
+    return *arguments;
+}
+
+static struct error *capture(const char *repository, const char **output, va_list rest)
+{
+    /* A hook must not run for a tree that is only there to be measured. A split index would write its shared
+     * part among the user's, and expire theirs. */
+    static const char *const settings[] = {"core.hooksPath=/dev/null", "core.fsmonitor=false",
+                                           "core.splitIndex=false"};
     strings arguments = {0};
-    for (size_t i = 0; i < LENGTH(preamble); i++)
-        PUSH(arguments, preamble[i]);
+    PUSH(arguments, "git");
+    for (size_t i = 0; i < LENGTH(settings); i++) {
+        PUSH(arguments, "-c");
+        PUSH(arguments, settings[i]);
+    }
+    PUSH(arguments, "--no-optional-locks");
+    PUSH(arguments, "-C");
     PUSH(arguments, repository);
-    va_list rest;
-    va_start(rest, output);
+    const size_t first = arguments.count;
     do
         PUSH(arguments, va_arg(rest, const char *));
     while (arguments.at[arguments.count - 1]);
-    va_end(rest);
 
     struct ending ending;
-    const char *out, *err;
-    TRY(process_capture((struct command){.arguments = arguments.at}, &ending, &out, &err));
-    if (ending_status(ending) != 0) {
-        struct error *error = error_new("%s: git %s failed", repository, arguments.at[LENGTH(preamble) + 1]);
-        error->detail = process_last_lines(err);
-        return error;
-    }
-    if (output)
+    const char *err;
+    TRY(process_capture((struct command){.arguments = arguments.at}, &ending, output, &err));
+    if (ending_status(ending) == 0)
+        return NULL;
+    TRY(process_check_stop());
+    struct error *error = error_new("%s: git %s failed", repository, command_in(&arguments.at[first]));
+    error->detail = process_last_lines(err);
+    return error;
+}
+
+struct error *git(const char *repository, const char **output, ...)
+{
+    const char *out;
+    va_list rest;
+    va_start(rest, output);
+    struct error *error = capture(repository, &out, rest);
+    va_end(rest);
+    if (!error && output)
         *output = text_copy_part(out, strlen(out) - text_ends(out, "\n"));
-    return NULL;
+    return error;
+}
+
+struct error *git_list(const char *repository, strings *entries, ...)
+{
+    const char *out;
+    va_list rest;
+    va_start(rest, entries);
+    struct error *error = capture(repository, &out, rest);
+    va_end(rest);
+    /* Git ends each entry with a NUL, and the captured text has one more. */
+    for (; !error && *out; out += strlen(out) + 1)
+        PUSH(*entries, out);
+    return error;
 }
 
 struct error *git_top(const char *folder, const char **top)

@@ -8,6 +8,9 @@
  * newline. */
 __attribute__((sentinel)) FALLIBLE git(const char *repository, const char **output, ...);
 
+/* The same for a command that is given -z, the only form in which git never quotes a path. */
+__attribute__((sentinel)) FALLIBLE git_list(const char *repository, strings *entries, ...);
+
 /* The top of the work tree that holds `folder`. */
 FALLIBLE git_top(const char *folder, const char **top);
 

@@ -12,47 +12,100 @@
 #include <time.h>
 #include <unistd.h>
 
+/* How much older than the checkout a new file is made: more than any file system's clock can blur. */
+enum { BACKDATE_SECONDS = 10 };
+
+static const char submodule_mode[] = "160000 ";
+
 /* Reads the user's files through an index of its own, which starts as a copy of theirs. */
-static struct error *snapshot_through(const char *index, struct checkout *checkout, const char **untracked)
+static struct error *snapshot_through(const char *index, struct checkout *checkout)
 {
     const char *repository = checkout->repository, *own_index;
     TRY(git(repository, &own_index, "rev-parse", "--path-format=absolute", "--git-path", "index", NULL));
     struct ending ending;
-    const char *ignored;
+    const char *output;
     /* With its time kept, git still knows which entries it cannot trust. */
     TRY(process_capture((struct command){.arguments = (const char *[]){"cp", "-p", own_index, index, NULL}},
-                        &ending, &ignored, NULL));
+                        &ending, &output, NULL));
+    if (ending_status(ending) != 0 && access(own_index, F_OK) == 0)
+        return error_new("%s: cannot be copied to %s; check TMPDIR", own_index, index);
     setenv("GIT_INDEX_FILE", index, true);
     TRY(git(repository, NULL, "add", "--update", NULL));
     TRY(git(repository, &checkout->tracked_tree, "write-tree", NULL));
-    TRY(git(repository, untracked, "-c", "core.quotePath=false", "ls-files", "--others", "--exclude-standard",
-            NULL));
     TRY(git(repository, NULL, "add", "--all", NULL));
     return git(repository, &checkout->tree, "write-tree", NULL);
 }
 
-static struct error *snapshot(struct checkout *checkout, const char **untracked)
+static struct error *snapshot(struct checkout *checkout)
 {
     const char *index = text_format("%s.index", checkout->path);
-    struct error *error = snapshot_through(index, checkout, untracked);
+    struct error *error = snapshot_through(index, checkout);
     unsetenv("GIT_INDEX_FILE");
     unlink(index);
     return error;
 }
 
-/* An old build product that nobody ignored must not look as new as its sources. */
-static void keep_times(const struct checkout *checkout, const char *untracked)
+/* An old build product that nobody ignored must not look as new as its sources. So files that are not in the
+ * commit are made older than those that are, and keep their order among themselves. */
+static struct error *backdate_new_files(const struct checkout *checkout, const char *commit)
 {
-    char *rest = text_copy(untracked);
+    strings names = {0};
+    TRY(git_list(checkout->repository, &names, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=A",
+                 commit, checkout->tree, NULL));
+    const time_t now = time(NULL);
     struct stat status;
-    for (const char *name; (name = strsep(&rest, "\n"));)
-        if (*name && lstat(text_format("%s/%s", checkout->repository, name), &status) == 0) {
-            const time_t before_checkout = time(NULL) - 10;
-            const struct timespec when =
-                status.st_mtime < before_checkout ? status.st_mtim : (struct timespec){before_checkout, 0};
-            utimensat(AT_FDCWD, text_format("%s/%s", checkout->path, name), (struct timespec[]){when, when},
+    EACH(name, names)
+        if (lstat(text_format("%s/%s", checkout->repository, *name), &status) == 0) {
+            struct timespec when = status.st_mtime <= now ? status.st_mtim : (struct timespec){now + 1, 0};
+            when.tv_sec -= BACKDATE_SECONDS;
+            utimensat(AT_FDCWD, text_format("%s/%s", checkout->path, *name), (struct timespec[]){when, when},
                       AT_SYMLINK_NOFOLLOW);
         }
+    return NULL;
+}
+
+/* The setting that makes the user's old copy of a submodule its source, or NULL if git has kept none. */
+static const char *local_source(const struct checkout *outer, const char *folder)
+{
+    static const char before[] = "submodule.", after[] = ".path";
+    strings keys = {0};
+    if (git_list(outer->path, &keys, "config", "--file", ".gitmodules", "-z", "--name-only", "--fixed-value",
+                 "--get-regexp", "^submodule\\..*\\.path$", folder, NULL) ||
+        keys.count == 0)
+        return NULL;
+    const char *rest = keys.at[0] + strlen(before),
+               *name = text_copy_part(rest, strlen(rest) - strlen(after)), *copy;
+    if (git(outer->repository, &copy, "rev-parse", "--path-format=absolute", "--git-path",
+            text_format("modules/%s", name), NULL) ||
+        access(copy, F_OK) != 0)
+        return NULL;
+    return text_format("submodule.%s.url=%s", name, copy);
+}
+
+/* Clones a submodule that head has dropped. With --init, git would add it to the user's configuration. */
+static struct error *restore_submodule(const struct checkout *outer, const char *folder)
+{
+    const char *source = local_source(outer, folder);
+    if (source &&
+        !git(outer->path, NULL, "-c", source, "-c", "protocol.file.allow=always", "-c", "submodule.active=.",
+             "submodule", "update", "--checkout", "--recursive", "--", folder, NULL))
+        return NULL;
+    struct error *error = git(outer->path, NULL, "-c", "submodule.active=.", "submodule", "update",
+                              "--checkout", "--recursive", "--", folder, NULL);
+    if (error && error->detail)
+        error->message =
+            text_format("submodule %s%s is only in base, and cannot be fetched; clone it into that "
+                        "folder, or name a later revision",
+                        outer->within, folder);
+    return error;
+}
+
+static bool is_users_submodule(const struct checkout *outer, const char *folder)
+{
+    const char *entry;
+    return !git(outer->repository, &entry, "--literal-pathspecs", "ls-files", "--stage", "--", folder,
+                NULL) &&
+           text_starts(entry, submodule_mode);
 }
 
 static struct error *add_checkout(struct trees *trees, enum side side, struct checkout checkout,
@@ -71,24 +124,19 @@ static struct error *add_submodule(struct trees *trees, enum side side, const st
                 folder, commit);
         return add_checkout(trees, side, inner, commit);
     }
-    /* One that is not checked out stays empty, as it is for the user. One that head has dropped is fetched.
-     */
-    if (side == HEAD || access(inner.repository, F_OK) == 0)
-        return NULL;
-    return git(outer->path, NULL, "submodule", "update", "--init", "--recursive", "--", folder, NULL);
+    /* One that is not checked out stays empty, as it is for the user. */
+    return side == HEAD || is_users_submodule(outer, folder) ? NULL : restore_submodule(outer, folder);
 }
 
 static struct error *add_submodules(struct trees *trees, enum side side, const struct checkout *outer)
 {
-    static const char mode[] = "160000 commit ";
-    const char *listing;
-    TRY(git(outer->repository, &listing, "-c", "core.quotePath=false", "ls-tree", "-r", "-d", "--full-tree",
-            outer->tree, NULL));
-    char *rest = text_copy(listing);
-    for (char *line; (line = strsep(&rest, "\n"));)
-        if (text_starts(line, mode)) {
-            const char *commit = strsep(&line, "\t") + strlen(mode);
-            TRY(add_submodule(trees, side, outer, line, commit));
+    strings entries = {0};
+    TRY(git_list(outer->repository, &entries, "ls-tree", "-r", "-d", "-z", "--full-tree", outer->tree, NULL));
+    EACH(entry, entries)
+        if (text_starts(*entry, submodule_mode)) {
+            char *folder = text_copy(*entry);
+            const char *commit = strrchr(strsep(&folder, "\t"), ' ') + 1;
+            TRY(add_submodule(trees, side, outer, folder, commit));
         }
     return NULL;
 }
@@ -96,19 +144,21 @@ static struct error *add_submodules(struct trees *trees, enum side side, const s
 static struct error *add_checkout(struct trees *trees, enum side side, struct checkout checkout,
                                   const char *commit)
 {
-    const char *untracked = "", *committed;
+    const char *committed;
     TRY(process_check_stop());
     TRY(git(checkout.repository, &committed, "rev-parse", text_format("%s^{tree}", commit), NULL));
     checkout.tree = checkout.tracked_tree = committed;
     if (side == HEAD)
-        TRY(snapshot(&checkout, &untracked));
+        TRY(snapshot(&checkout));
     checkout.is_dirty = !text_same(checkout.tree, committed);
     PUSH(trees->sides[side], checkout);
     TRY(git(checkout.repository, NULL, "worktree", "add", "--detach", "--no-checkout", checkout.path, commit,
             NULL));
-    TRY(git(checkout.path, NULL, "read-tree", "--reset", "-u", "--no-recurse-submodules", checkout.tree,
-            NULL));
-    keep_times(&checkout, untracked);
+    /* A submodule's core.worktree names the user's files, and some settings make every worktree obey it. */
+    TRY(git(checkout.path, NULL, "--work-tree=.", "read-tree", "--reset", "-u", "--no-recurse-submodules",
+            checkout.tree, NULL));
+    if (checkout.is_dirty)
+        TRY(backdate_new_files(&checkout, commit));
     return add_submodules(trees, side, &checkout);
 }
 
