@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The shim, cross-built and run under qemu-user. The native allocdiff reads its dumps.
 # Stacks are left out: they need an arm64 libunwind, which the cross toolchain lacks.
-# shellcheck disable=SC2154 # bats sets $stderr, and helpers.bash the folders
+# shellcheck disable=SC2030,SC2031,SC2154 # each test is a subshell, in which bats sets $output and $stderr
 load helpers
 
 # cross OUTPUT SOURCE [FLAGS...]

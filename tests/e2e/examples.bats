@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The demo, and each of tests/examples with its real framework, against an installed tree that has been moved.
-# shellcheck disable=SC2154 # bats sets $stderr, and helpers.bash the folders
+# shellcheck disable=SC2030,SC2031,SC2154 # each test is a subshell, in which bats sets $output and $stderr
 load helpers
 
 setup_file() {
@@ -107,7 +107,7 @@ configure() {
     cat >CMakeLists.txt <<END
 cmake_minimum_required(VERSION 3.18)
 project(forms NONE)
-find_package(countalloc ${1-} REQUIRED)
+find_package(countalloc ${WANTED_VERSION-} REQUIRED)
 enable_testing()
 include(tests.cmake)
 add_executable(script IMPORTED)
@@ -152,7 +152,7 @@ END
     has "$output" "not both"
     run ! configure <<<'countalloc_add_test(t TARGET script BUGDET b)'
     has "$output" "unknown arguments: BUGDET"
-    run ! configure 99 </dev/null
+    WANTED_VERSION=99 run ! configure </dev/null
     has "$output" 'requested version "99"'
 }
 
