@@ -4,6 +4,9 @@
 #include "attribute/flame.h"
 #include "attribute/wavers.h"
 
+/* Up to here, sums of figures times ops fit in 128 bits. */
+#define OPS_LIMIT (INT64_C(1) << 60)
+
 struct stage {
     const runs *sides;
     const struct inquiry *inquiry;
@@ -56,6 +59,8 @@ static int largest_first(const void *left, const void *right)
 static struct blame *blame_row(const struct stage *stage, const struct row *row, bool is_whole)
 {
     const bool both = !is_whole && row->figures[BASE] && row->figures[HEAD];
+    if (both && (row->figures[BASE]->ops > OPS_LIMIT || row->figures[HEAD]->ops > OPS_LIMIT))
+        return NULL;
     struct blame *blame =
         NEW(struct blame, .scale = both ? row->figures[BASE]->ops : 1, .has_net = stage->has_net,
             .is_whole = is_whole, .flame = stage->inquiry->wants_flames ? NEW(struct flame) : NULL);

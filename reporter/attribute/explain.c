@@ -1,7 +1,7 @@
-/* From the function outwards, the entries are narrowed by turns to one line and to one caller. Lines cannot
- * be matched by number, since they shift; so a line on one side cancels one that has the same sum on the
- * other. */
+/* From the function outwards, the entries are narrowed by turns to one line and to one caller. */
 #include "attribute/explain.h"
+
+#include "attribute/places.h"
 
 #include <math.h>
 
@@ -12,65 +12,11 @@ struct search {
     enum side side; /* whose lines are shown: head's, unless allocations have gone */
 };
 
-/* One side's entries at one line. */
-struct line {
-    struct slice slice;
-    struct change change;
-    enum side side;
-    bool changed, cancelled;
-};
-
-typedef VECTOR(struct line) lines;
-
 /* How far a change goes towards the goal, less how far it overshoots or goes the wrong way. */
 static long double fit(const struct search *search, struct change change)
 {
     const struct ledger towards = {.total = search->goal};
     return -ledger_weight(&towards, change_sum(search->goal, change_negated(change)));
-}
-
-static lines list_lines(const struct search *search, struct slice slice)
-{
-    for (size_t i = 0; i < slice.count; i++) {
-        const struct step *step = cursor_step(slice.at[i].cursor);
-        const uint32_t place = !step ? 0 : step->file ? (uint32_t)step->line : (uint32_t)step->frame->offset;
-        slice.at[i].key = (uint32_t)slice.at[i].side << 31 | (place & INT32_MAX);
-    }
-    lines found = {0};
-    for (slice_sort(slice); slice.count > 0;) {
-        const struct slice same = slice_take(&slice);
-        const struct step *step = cursor_step(same.at->cursor);
-        PUSH(found, (struct line){
-                        same, ledger_sum(search->ledger, same), same.at->side,
-                        .changed = step && hunks_find(search->hunks, same.at->side, step->file, step->line)});
-    }
-    return found;
-}
-
-/* Lines that the diff left alone are the first to cancel, in their order. */
-static int in_cancelling_order(const void *left, const void *right)
-{
-    const struct line *a = *(struct line *const *)left, *b = *(struct line *const *)right;
-    const int order = change_order(a->change, b->change);
-    if (order || a->side != b->side)
-        return order ? order : ORDER(a->side, b->side);
-    return a->changed != b->changed ? ORDER(a->changed, b->changed) : ORDER(a, b);
-}
-
-static void cancel_equal_lines(lines *all)
-{
-    VECTOR(struct line *) order = {0};
-    EACH(line, *all)
-        PUSH(order, line);
-    SORT(order, in_cancelling_order);
-    for (size_t first = 0, end = 0; first < order.count; first = end) {
-        size_t heads = first;
-        for (; end < order.count && change_order(order.at[end]->change, order.at[first]->change) == 0; end++)
-            heads += order.at[end]->side == BASE;
-        for (size_t old = first, new = heads; old < heads &&new < end; old++, new ++)
-            order.at[old]->cancelled = order.at[new]->cancelled = true;
-    }
-    mem_free(order.at);
 }
 
 /* Moves the entries of one line, and of its partner if it has one, to the front of the slice. */
@@ -91,8 +37,7 @@ static struct slice keep_lines(struct slice slice, const struct line *line, cons
  * the other side that has the same rank from the top or from the bottom, as an edited line would. */
 static struct slice narrow_to_line(const struct search *search, struct slice slice)
 {
-    lines all = list_lines(search, slice);
-    cancel_equal_lines(&all);
+    const lines all = places_list(search->ledger, search->hunks, slice);
     VECTOR(const struct line *) left[SIDES] = {0};
     EACH(line, all)
         if (!line->cancelled)

@@ -1,5 +1,7 @@
 #include "attribute/netting.h"
 
+#include "attribute/jumps.h"
+
 static accounts open_accounts(struct ledger *ledger)
 {
     EACH(entry, ledger->entries)
@@ -48,19 +50,19 @@ static int by_change(const void *left, const void *right)
 static void settle_renames(accounts *open, struct blame *blame)
 {
     SORT(*open, by_change);
-    for (size_t gone = 0, new = 0; gone < open->count &&new < open->count;) {
-        struct account *from = &open->at[gone], *to = &open->at[new];
+    for (size_t gone = 0, come = 0; gone < open->count && come < open->count;) {
+        struct account *from = &open->at[gone], *to = &open->at[come];
         if (kind_of(from) != 0 || (kind_of(to) == 1 && change_order(from->change, to->change) < 0)) {
             gone++;
         } else if (kind_of(to) != 1 || change_order(from->change, to->change) > 0) {
-            new ++;
+            come++;
         } else {
             if (change_is_zero(change_sum(from->change, to->change))) {
                 if (!from->function->is_unnamed && !to->function->is_unnamed)
                     PUSH(blame->moves, (struct move){from->function, to->function, to->change});
                 from->change = to->change = (struct change){0};
             }
-            gone++, new ++;
+            gone++, come++;
         }
     }
     drop_settled(open);
@@ -107,7 +109,7 @@ static bool settle_claims(const struct claim *claims, size_t count, struct chang
     return change_is_zero(all);
 }
 
-/* A tail call, inlining without debug information, or a helper taken out of its caller leaves a function on
+/* Inlining without debug information, or a helper taken out of its caller, leaves a function on
  * one side only. What it allocates shows under the caller on the other. Returns whether any entry moved. */
 static bool fold_into_callers(const struct ledger *ledger, const accounts *open)
 {
@@ -147,11 +149,13 @@ accounts netting_settle(struct ledger *ledger, struct blame *blame)
     if (blame->is_whole)
         return open;
     settle_renames(&open, blame);
-    if (fold_into_callers(ledger, &open)) {
-        mem_free(open.at);
-        open = open_accounts(ledger);
-        blame->moves.count = 0;
-        settle_renames(&open, blame);
-    }
+    bool (*const passes[])(const struct ledger *, const accounts *) = {jumps_settle, fold_into_callers};
+    for (size_t i = 0; i < LENGTH(passes); i++)
+        if (passes[i](ledger, &open)) {
+            mem_free(open.at);
+            open = open_accounts(ledger);
+            blame->moves.count = 0;
+            settle_renames(&open, blame);
+        }
     return open;
 }

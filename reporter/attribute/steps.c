@@ -91,8 +91,13 @@ const struct step *cursor_step(struct cursor cursor)
 
 struct cursor cursor_next(struct cursor cursor)
 {
-    if (cursor.stack && ++cursor.level == steps_at(cursor)->count)
-        cursor = (struct cursor){cursor.code, cursor.code->stacks.at[cursor.stack].caller, 0};
+    const struct step *last = cursor_step(cursor);
+    if (!last || ++cursor.level < steps_at(cursor)->count)
+        return cursor;
+    cursor = (struct cursor){cursor.code, cursor.code->stacks.at[cursor.stack].caller, 0};
+    /* A frame's first step may stand for the function that it calls, which here had a frame of its own. */
+    if (cursor.stack && steps_at(cursor)->count > 1 && cursor_step(cursor)->function == last->function)
+        cursor.level++;
     return cursor;
 }
 

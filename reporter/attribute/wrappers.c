@@ -29,8 +29,7 @@ bool is_wrapper_name(const char *name)
 {
     static const char *const globs[] = {
         "_start",
-        "@(|[xz]|__|*_|*_[xz])@(malloc|calloc|realloc|reallocarray|memalign|strdup|strndup|memdup)?(0|2|_n|0_"
-        "n)",
+        "@(|[xz]|*_|*_[xz])@(malloc|calloc|realloc|reallocarray|memalign|strdup|strndup|memdup)?(0|2)?(_n)",
         "x@(mallocz|zalloc|nmalloc|asprintf|vasprintf)",
         "z@(|try)@(malloc|calloc|realloc)?(_usable)",
         "g_@(slice_alloc|slice_alloc0|strdup_printf|strdup_vprintf)",

@@ -10,13 +10,17 @@ struct location {
     int64_t line;
 };
 
+/* Innermost first: the function that the frame calls, where that is known, since it may have left the stack
+ * by a tail call; then those that are inlined; then the frame's own. */
+typedef VECTOR(struct location) location_list;
+
 struct frame {
     struct module *module; /* NULL for generated code, and for the mark of a stack that was cut off */
     bool is_cut_off;
-    uint64_t offset, start;            /* file addresses; that of the function's start may be 0 */
-    const char *symbol;                /* or NULL */
-    VECTOR(struct location) locations; /* innermost first; empty without debug information */
-    struct steps *steps;               /* kept here by attribute/steps.c */
+    uint64_t offset, start;  /* file addresses; that of the function's start may be 0 */
+    const char *symbol;      /* or NULL */
+    location_list locations; /* empty without debug information */
+    struct steps *steps;     /* kept here by attribute/steps.c */
     uint32_t index;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "symbols/calls.h"
 
 #include <dwarf.h>
 
@@ -25,6 +26,8 @@ struct unit {
 
 struct scopes {
     spans units;
+    const struct map *symbols;
+    struct map calls; /* by a function's DIE */
     struct map names; /* by a function's DIE */
     struct map paths; /* by libdw's own string, and the unit */
 };
@@ -56,9 +59,9 @@ static struct span *span_at(const spans *sorted, Dwarf_Addr address)
     return low > 0 && address < sorted->at[low - 1].end ? &sorted->at[low - 1] : NULL;
 }
 
-struct scopes *scopes_open(Dwarf *dwarf)
+struct scopes *scopes_open(Dwarf *dwarf, const struct map *symbols)
 {
-    struct scopes *scopes = NEW(struct scopes);
+    struct scopes *scopes = NEW(struct scopes, .symbols = symbols);
     Dwarf_Die die, split;
     uint8_t type;
     for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, &split) == 0;) {
@@ -175,7 +178,7 @@ static struct location call_site(struct scopes *scopes, struct unit *unit, Dwarf
 /* Adds the functions inlined in `parent` at the address, innermost first. `*at` is the place in the
  * innermost, and is left as the place in `parent`. */
 static void add_inlined(struct scopes *scopes, struct unit *unit, Dwarf_Die *parent, Dwarf_Addr address,
-                        struct frame *frame, struct location *at, unsigned depth)
+                        location_list *found, struct location *at, unsigned depth)
 {
     Dwarf_Die die;
     for (int status = dwarf_child(parent, &die); status == 0 && depth < NESTING_LIMIT;
@@ -184,35 +187,98 @@ static void add_inlined(struct scopes *scopes, struct unit *unit, Dwarf_Die *par
         if ((tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) ||
             dwarf_haspc(&die, address) <= 0)
             continue;
-        add_inlined(scopes, unit, &die, address, frame, at, depth + 1);
+        add_inlined(scopes, unit, &die, address, found, at, depth + 1);
         if (tag == DW_TAG_inlined_subroutine) {
             at->function = function_name(scopes, &die);
-            PUSH(frame->locations, *at);
+            PUSH(*found, *at);
             *at = call_site(scopes, unit, &die);
         }
         return;
     }
 }
 
-void scopes_locate(struct scopes *scopes, Dwarf_Addr address, struct frame *frame)
+static struct unit *unit_at(const struct scopes *scopes, Dwarf_Addr address)
 {
     const struct span *place = span_at(&scopes->units, address);
-    Dwarf_Line *line = place ? dwarf_getsrc_die(&place->unit->die, address) : NULL;
-    int number;
-    if (!line || dwarf_lineno(line, &number) != 0)
-        return;
-    struct unit *unit = place->unit;
-    if (!unit->indexed) {
+    struct unit *unit = place ? place->unit : NULL;
+    if (unit && !unit->indexed) {
         index_functions(unit, &unit->scope, 0);
         SORT(unit->functions, by_start);
         unit->indexed = true;
     }
+    return unit;
+}
+
+static struct span *function_at(const struct scopes *scopes, Dwarf_Addr address)
+{
+    const struct unit *unit = unit_at(scopes, address);
+    return unit ? span_at(&unit->functions, address) : NULL;
+}
+
+/* Returns false, and adds nothing, if the address has no line. */
+static bool add_locations(struct scopes *scopes, Dwarf_Addr address, location_list *found)
+{
+    struct unit *unit = unit_at(scopes, address);
+    Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+    int number;
+    if (!line || dwarf_lineno(line, &number) != 0)
+        return false;
     struct location at = {.file = path_of(scopes, unit, dwarf_linesrc(line, NULL, NULL)),
                           .line = number & INT32_MAX};
-    struct span *function = span_at(&unit->functions, address);
+    struct span *function = function_at(scopes, address);
     if (function) {
-        add_inlined(scopes, unit, &function->die, address, frame, &at, 0);
+        add_inlined(scopes, unit, &function->die, address, found, &at, 0);
         at.function = function_name(scopes, &function->die);
     }
-    PUSH(frame->locations, at);
+    PUSH(*found, at);
+    return true;
+}
+
+static struct calls *calls_in(struct scopes *scopes, struct span *function)
+{
+    void **slot = map_pair_slot(&scopes->calls, (uintptr_t)function->die.addr, 0);
+    if (!*slot)
+        *slot = calls_read(&function->die);
+    return *slot;
+}
+
+/* Where a function's code starts, or 0 if it is in another module. Another unit has only its declaration. */
+static Dwarf_Addr start_of(const struct scopes *scopes, Dwarf_Die *function)
+{
+    Dwarf_Addr base, start, end;
+    if (dwarf_ranges(function, 0, &base, &start, &end) > 0)
+        return start;
+    Dwarf_Attribute attribute;
+    const char *linkage = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    const char *name = linkage ? linkage : dwarf_diename(function);
+    return name ? (uintptr_t)map_get(scopes->symbols, name) : 0;
+}
+
+/* Adds the function that is called at the address: at its tail call if it has just one, or else at its start.
+ */
+static void add_callee(struct scopes *scopes, Dwarf_Addr address, location_list *found)
+{
+    struct span *caller = function_at(scopes, address);
+    Dwarf_Die *named = caller ? calls_callee(calls_in(scopes, caller), address) : NULL;
+    const Dwarf_Addr start = named ? start_of(scopes, named) : 0;
+    struct span *callee = function_at(scopes, start);
+    if (!callee)
+        return;
+    const struct calls *calls = calls_in(scopes, callee);
+    location_list inner = {0};
+    if (add_locations(scopes, calls->jump_count == 1 ? calls->jump : start, &inner)) {
+        struct location at = inner.at[inner.count - 1];
+        int line;
+        if (calls->jump_count != 1 && dwarf_decl_line(&callee->die, &line) == 0)
+            at.line = line & INT32_MAX;
+        PUSH(*found, at);
+    }
+    mem_free(inner.at);
+}
+
+void scopes_locate(struct scopes *scopes, Dwarf_Addr address, struct frame *frame)
+{
+    add_callee(scopes, address, &frame->locations);
+    if (!add_locations(scopes, address, &frame->locations))
+        frame->locations.count = 0;
 }

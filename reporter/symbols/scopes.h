@@ -6,7 +6,8 @@
 
 #include <elfutils/libdw.h>
 
-struct scopes *scopes_open(Dwarf *dwarf);
+/* `symbols` maps the name of each of the module's functions to its address. */
+struct scopes *scopes_open(Dwarf *dwarf, const struct map *symbols);
 
 /* Sets the frame's locations, if the address is described. */
 void scopes_locate(struct scopes *scopes, Dwarf_Addr address, struct frame *frame);

@@ -21,13 +21,28 @@ static const char *build_id_of(Dwfl_Module *file)
     return writer_close(&writer);
 }
 
+/* Global symbols come last, and so win. */
+static struct map index_symbols(Dwfl_Module *file, Dwarf_Addr bias)
+{
+    struct map symbols = {0};
+    for (int i = 1, count = dwfl_module_getsymtab(file); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(file, i, &symbol, &address, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0)
+            *map_slot(&symbols, name) = (void *)(uintptr_t)(address - bias);
+    }
+    return symbols;
+}
+
 static void describe_frames(struct module *module, Dwfl_Module *file)
 {
     Dwarf_Addr bias = 0;
     Dwarf *dwarf = dwfl_module_getdwarf(file, &bias);
     if (!dwarf)
         return;
-    struct scopes *scopes = scopes_open(dwarf);
+    struct map symbols = index_symbols(file, bias);
+    struct scopes *scopes = scopes_open(dwarf, &symbols);
     EACH(each, module->frames) {
         struct frame *frame = *each;
         scopes_locate(scopes, frame->offset - bias, frame);
@@ -35,6 +50,7 @@ static void describe_frames(struct module *module, Dwfl_Module *file)
         if (!frame->symbol && frame->locations.count > 0)
             frame->symbol = text_copy(dwfl_module_addrname(file, frame->offset));
     }
+    map_free(&symbols);
 }
 
 static void find_in(struct module *module)
