@@ -103,6 +103,16 @@ static void add_escaped(struct merger *merger, const struct dump *dump)
     }
 }
 
+/* Checked once, here, so that the later stages can add sites up in 64 bits. */
+static bool sites_fit(const struct window *window)
+{
+    wide volume = 0;
+    EACH(part, window->parts)
+        EACH(group, (*part)->groups)
+            volume += (*group)->volume;
+    return volume <= INT64_MAX;
+}
+
 static int in_listing_order(const void *left, const void *right)
 {
     const struct window *a = *(struct window *const *)left, *b = *(struct window *const *)right;
@@ -127,6 +137,8 @@ void windows_merge(struct run *run)
             window->figures.ops = 1;
         if (window->figures.ops == 0)
             refuse(window, "it was never closed; end it with its ops before the dump is written");
+        if (!sites_fit(window))
+            refuse(window, "its sites add up to more than 2^63; record it without stacks");
         if (window->problem)
             window->figures = figures_unknown(UNKNOWN);
     }

@@ -35,6 +35,7 @@ struct site_group {
     VECTOR(struct site) sites;
     VECTOR(struct sizes) sizes;
     VECTOR(int64_t) windows; /* their ids, until the seal */
+    wide volume;             /* all the sites' figures added up, which no sum of some of them can pass */
 };
 
 /* One window in one image. */

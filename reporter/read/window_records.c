@@ -68,6 +68,7 @@ static struct site read_site(const struct image *image, struct site_group *group
                             element_count(fields, "rows", row, 6), element_count(fields, "rows", row, 7)});
         site.sizes = group->sizes.count;
     }
+    group->volume += (wide)site.allocs + site.bytes + site.freed_bytes;
     return site;
 }
 
