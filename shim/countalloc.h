@@ -67,6 +67,8 @@ static inline const struct countalloc_api *countalloc_library_(void)
     if (!api) {
         api = dlsym(COUNTALLOC_NULL_, "countalloc_api_v1");
         if (!api) {
+            /* The first call takes the error, and the second frees its message. */
+            (void)dlerror();
             (void)dlerror();
             api = &found;
         }

@@ -4,7 +4,7 @@ UNITS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*.c)))
 REPORTER_PARTS := $(filter-out $(BUILD)/reporter/main.o,$(REPORTER_OBJECTS))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: test units sanitized
+.PHONY: test units sanitized lint self-check
 
 test: all units ## run the tests; TESTS=tests/e2e/NAME.bats picks some
 	+@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
@@ -20,5 +20,13 @@ sanitized: all ## run the reporter's tests under ASan and UBSan
 	cp $(BUILD)/libcountalloc.so $(BUILD)/sanitized/
 	BUILD=$(abspath $(BUILD))/sanitized ASAN_OPTIONS=detect_leaks=0:exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		tests/run --filter-tags reporter tests/e2e
+
+lint: ## run clang-format, clang-tidy, shellcheck, mandoc and actionlint
+	.ci/lint $(COMMON) -Ishim $(REPORTER_FLAGS)
+
+self-check: all ## gate the reporter's own allocations; UPDATE=--update tightens the budget
+	$(BUILD)/allocdiff run -o $(BUILD)/self.dump -- $(BUILD)/allocdiff --allow-same-build --format json \
+		tests/samples/v1/run.dump tests/samples/v1/run.dump >/dev/null 2>&1
+	$(BUILD)/allocdiff check $(UPDATE) tests/reporter-budget.json $(BUILD)/self.dump
 
 include $(wildcard tests/*/*.mk)

@@ -71,13 +71,24 @@ static bool has_stacks(const struct outcome *outcome)
     return outcome->verdict->rows.at[0]->blame;
 }
 
+/* Charts have no place for what could not be measured. */
+static void tell_doubts(const struct listing *listing)
+{
+    EACH(listed, listing->windows)
+        if (listed->window->problem)
+            tell("%s", run_window_error(listing->run, listed->window)->message);
+    EACH(note, listing->notes)
+        tell("%s", *note);
+}
+
 struct error *deliver_outcome(const struct options *options, const struct outcome *outcome)
 {
-    bool text_shown = false;
+    bool text_shown = false, chart = false;
     EACH(output, options->outputs) {
         if (output->format->needs_stacks && !has_stacks(outcome))
             return error_new("--format %s needs stacks; record with `allocdiff run --stacks`",
                              output->format->name);
+        chart |= output->format->is_chart;
         text_shown |= !output->path && text_same(output->format->name, "text");
     }
     /* Files first: if one fails, stdout gets the error in place of a second document. */
@@ -85,6 +96,8 @@ struct error *deliver_outcome(const struct options *options, const struct outcom
         EACH(output, options->outputs)
             if ((output->path == NULL) == to_stdout)
                 TRY(write_output(options, output, outcome, NULL));
+    if (outcome->listing && chart)
+        tell_doubts(outcome->listing);
     if (outcome->verdict && !text_shown)
         tell("%s  %s", phrase_result(outcome->verdict), phrase_counts(outcome->verdict));
     return NULL;

@@ -1,8 +1,25 @@
 #include "compare/conditions.h"
 
 #include "base/text.h"
+#include "merge/processes.h"
 
 #include <string.h>
+
+/* These hold even where only named windows are judged, unless the process is excluded. */
+static struct error *check_processes(const struct rules *rules, const struct run *run)
+{
+    EACH(image, run->images) {
+        const char *problem = image_problem(*image),
+                   *name = problem ? text_format("process:%s", (*image)->name) : NULL;
+        if (problem && !globs_match(&rules->excludes, name))
+            return error_new("%s: %s: %s", run->path, name, problem);
+    }
+    EACH(window, run->windows)
+        if (rules->strict && (*window)->is_process && (*window)->problem &&
+            !name_matches_any(&(*window)->name, &rules->excludes))
+            return error_new("%s (refused by --strict)", run_window_error(run, *window)->message);
+    return NULL;
+}
 
 static struct error *check_run(struct verdict *verdict, const struct run *run, const char *side)
 {
@@ -10,8 +27,7 @@ static struct error *check_run(struct verdict *verdict, const struct run *run, c
     TRY(run_check_status(run, verdict->rules->expected_exit));
     if (run->signal_taken && !run->has_named)
         return error_new("%s: %s", run->path, run->signal_taken);
-    if (run->unfinished && verdict->rules->strict)
-        return error_new("%s: %s (refused by --strict)", run->path, run->unfinished);
+    TRY(check_processes(verdict->rules, run));
     /* Once for each side: repeats would say the same of other pids. */
     const char *const doubts[] = {run->unfinished, run->signal_taken, run->no_stacks};
     for (size_t i = 0; side && i < LENGTH(doubts); i++)
@@ -73,8 +89,30 @@ static void list_rebuilt(struct verdict *verdict, const struct run *base, const 
             PUSH(verdict->rebuilt, module_name(*module));
 }
 
+/* A signal is a normal end for a server. But where base ran to its own end, a head that was stopped has only
+ * done less work. */
+static struct error *check_stopped(struct verdict *verdict)
+{
+    if (processes_first_ending(verdict->runs[BASE].at[0]->dumps.at[0]).kind != END_EXIT)
+        return NULL;
+    EACH(run, verdict->runs[HEAD])
+        EACH(dump, (*run)->dumps) {
+            const struct ending ending = processes_first_ending(*dump);
+            if (ending.kind != END_SIGNAL || 128 + ending.number == verdict->rules->expected_exit)
+                continue;
+            if (verdict->result == RESULT_IMPROVED)
+                return error_new(
+                    "%s: the program %s, while base ran to its end, so its lower figures prove nothing; "
+                    "let it finish, or pass --expect-exit %d",
+                    (*dump)->path, ending_text(ending), 128 + (int)ending.number);
+            verdict_note(verdict, "head %s, while base ran to its end", ending_text(ending));
+        }
+    return NULL;
+}
+
 struct error *conditions_compare(struct verdict *verdict, bool same_figures)
 {
+    TRY(check_stopped(verdict));
     const struct run *base = verdict->runs[BASE].at[0], *head = verdict->runs[HEAD].at[0];
     note_differences(verdict, base, head);
     list_rebuilt(verdict, base, head);

@@ -54,13 +54,29 @@ struct error *select_check_patterns(const struct rules *rules, const runs sides[
     return NULL;
 }
 
-static struct error *add_run(struct verdict *verdict, struct map *by_key, enum side side, size_t repeat,
-                             bool any_named)
+/* The keys of the windows that are judged. Tags may differ between the sides, and one side's are enough. */
+static struct map choose_keys(const struct verdict *verdict)
+{
+    bool any_named = false;
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, verdict->runs[side])
+            any_named |= (*run)->has_named;
+    struct map chosen = {0};
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, verdict->runs[side])
+            EACH(window, (*run)->windows)
+                if (select_judges(verdict->rules, *window, any_named))
+                    *map_slot(&chosen, (*window)->name.key) = *window;
+    return chosen;
+}
+
+static struct error *add_run(struct verdict *verdict, const struct map *chosen, struct map *by_key,
+                             enum side side, size_t repeat)
 {
     const struct run *run = verdict->runs[side].at[repeat];
     EACH(each, run->windows) {
         const struct window *window = *each;
-        if (!select_judges(verdict->rules, window, any_named))
+        if (!map_get(chosen, window->name.key))
             continue;
         if (window->problem)
             return run_window_error(run, window);
@@ -127,15 +143,12 @@ static struct error *check_presence(const struct verdict *verdict)
 
 struct error *select_rows(struct verdict *verdict)
 {
-    bool any_named = false;
-    for (enum side side = 0; side < SIDES; side++)
-        EACH(run, verdict->runs[side])
-            any_named |= (*run)->has_named;
     TRY(select_check_patterns(verdict->rules, verdict->runs));
-    struct map by_key = {0};
+    struct map chosen = choose_keys(verdict), by_key = {0};
     for (enum side side = 0; side < SIDES; side++)
         for (size_t repeat = 0; repeat < verdict->runs[side].count; repeat++)
-            TRY(add_run(verdict, &by_key, side, repeat, any_named));
+            TRY(add_run(verdict, &chosen, &by_key, side, repeat));
+    map_free(&chosen);
     map_free(&by_key);
     match_lone_processes(verdict);
     EACH(each, verdict->rows) {

@@ -11,8 +11,8 @@ static const struct format formats[] = {
     {"junit", junit_verdict, .error = junit_refusal},
     {"github", github_verdict, .error = github_refusal},
     {"html", html_verdict, html_listing, html_refusal, .wants_flames = true},
-    {"folded", folded_verdict, folded_listing, .wants_flames = true, .needs_stacks = true},
-    {"benchmark", .listing = benchmark_listing},
+    {"folded", folded_verdict, folded_listing, .wants_flames = true, .needs_stacks = true, .is_chart = true},
+    {"benchmark", .listing = benchmark_listing, .is_chart = true},
 };
 
 const struct format *format_named(const char *name)

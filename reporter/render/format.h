@@ -24,6 +24,7 @@ struct format {
     listing_writer *listing;
     error_writer *error;
     bool wants_flames, needs_stacks;
+    bool is_chart; /* it holds figures, and no notes */
 };
 
 /* NULL if there is none of that name. */

@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -81,4 +82,10 @@ bool private_owns(const void *block)
 size_t private_size(const void *block)
 {
     return ((const size_t *)block)[-1];
+}
+
+bool address_is_readable(uintptr_t address)
+{
+    /* The kernel copies the mask in before it notices that the request makes no sense. */
+    return address >> PAGE_SHIFT && SYS(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != -EFAULT;
 }

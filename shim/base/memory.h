@@ -18,3 +18,9 @@ char *arena_copy(const char *text, size_t length);
 void *private_alloc(size_t alignment, size_t size);
 bool private_owns(const void *block);
 size_t private_size(const void *block);
+
+/* The smallest page that any system has. */
+enum { PAGE_SHIFT = 12 };
+
+/* Whether a word of anyone's memory can be read without a fault. */
+bool address_is_readable(uintptr_t address);

@@ -5,6 +5,7 @@
 #include "base/modules.h"
 #include "cpu/cpu.h"
 #include "dump/json.h"
+#include "dump/say.h"
 #include "dump/sink.h"
 
 #include <fcntl.h>

@@ -81,7 +81,7 @@ static void write_totals(const struct totals *totals)
     else
         json_signed("peakBytes", totals->peak);
     json_number("ns", totals->ns);
-    if (totals->cold_allocs > 0) {
+    if (totals->probed) {
         json_number("coldAllocs", totals->cold_allocs);
         json_number("coldBytes", totals->cold_bytes);
     }

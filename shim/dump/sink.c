@@ -1,13 +1,11 @@
 #include "dump/sink.h"
 
 #include "base/config.h"
-#include "base/lock.h"
+#include "dump/say.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -23,43 +21,10 @@ enum { HIGH_DESCRIPTOR = 1024, ID_DIGITS = 16, FIELD = ID_DIGITS + 1 };
 static struct {
     int fd;
     bool usable;
-    uint64_t inode;
+    uint64_t identity;
     char run[FIELD], path[PATH_MAX];
     char variable[sizeof "COUNTALLOC_RUN=" + 3 * (size_t)FIELD + PATH_MAX];
 } sink = {.fd = -1};
-
-/* A write that the program is never signalled for. Returns 0 or an errno. Signals must be blocked. */
-static int write_quietly(int fd, const char *bytes, size_t length)
-{
-    uint64_t pending = 0;
-    SYS(rt_sigpending, &pending, sizeof pending);
-    while (length > 0) {
-        const long written = SYS(write, fd, bytes, length);
-        if (written <= 0) {
-            const uint64_t raised = signal_bit(written == -EPIPE ? SIGPIPE : SIGXFSZ) & ~pending;
-            SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
-            return written < 0 ? (int)-written : EIO;
-        }
-        bytes += written;
-        length -= (size_t)written;
-    }
-    return 0;
-}
-
-void say(const char *text, ...)
-{
-    char line[PATH_MAX + 256] = "countalloc: ";
-    va_list rest;
-    va_start(rest, text);
-    for (; text; text = va_arg(rest, const char *))
-        text_append(line, sizeof line - 1, text);
-    va_end(rest);
-    for (char *at = line; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7f)
-            *at = '?';
-    text_append(line, sizeof line, "\n");
-    write_quietly(STDERR_FILENO, line, strlen(line));
-}
 
 /* strerror would translate, and allocate to do it. */
 static const char *describe(int error)
@@ -83,6 +48,8 @@ static const char *describe(int error)
         return "the file size limit was reached";
     case ENAMETOOLONG:
         return "the path is too long";
+    case ESTALE:
+        return "another file has taken its place";
     case EMFILE:
         return "no descriptor is free";
     default:
@@ -90,10 +57,16 @@ static const char *describe(int error)
     }
 }
 
-static bool is_the_dump(int fd)
+/* Stands for an open file's device and inode, or is 0. */
+static uint64_t identity_of(int fd)
 {
     struct stat status;
-    return SYS(fstat, fd, &status) == 0 && status.st_ino == sink.inode;
+    return SYS(fstat, fd, &status) == 0 ? hash_bytes(status.st_dev, &status.st_ino, sizeof status.st_ino) : 0;
+}
+
+static bool is_the_dump(int fd)
+{
+    return identity_of(fd) == sink.identity && sink.identity;
 }
 
 static int high_descriptor(const struct rlimit *limit)
@@ -133,9 +106,15 @@ static bool lock_file(short type)
 static int reopen(void)
 {
     const int error = open_file(0);
-    if (!error)
-        lock_file(F_RDLCK);
-    return error;
+    if (error)
+        return error;
+    /* Another file at the same path belongs to a later run. */
+    if (!is_the_dump(sink.fd)) {
+        SYS(close, sink.fd);
+        return ESTALE;
+    }
+    lock_file(F_RDLCK);
+    return 0;
 }
 
 /* The path without the slashes that pad it to a fixed length. */
@@ -191,8 +170,8 @@ static uint64_t parse_hex(const char *text)
     return number;
 }
 
-/* COUNTALLOC_RUN is `id:inode:digest of COUNTALLOC_OUT:path`. A descendant that was given a COUNTALLOC_OUT
- * of its own starts a run of its own. */
+/* COUNTALLOC_RUN is `id:file's identity:digest of COUNTALLOC_OUT:path`. A descendant that was given a
+ * COUNTALLOC_OUT of its own starts a run of its own. */
 static bool join_run(void)
 {
     const char *run = config.run;
@@ -201,17 +180,17 @@ static bool join_run(void)
         (config.out && parse_hex(run + path_at - FIELD) != out_digest()))
         return false;
     memcpy(sink.run, run, ID_DIGITS);
-    sink.inode = parse_hex(run + FIELD);
+    sink.identity = parse_hex(run + FIELD);
     text_append(sink.path, sizeof sink.path, run + path_at);
     text_append(sink.variable, sizeof sink.variable, run);
 
     struct rlimit limit = {0};
     SYS(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    if (sink.inode && is_the_dump(high_descriptor(&limit))) {
+    if (sink.identity && is_the_dump(high_descriptor(&limit))) {
         sink.fd = high_descriptor(&limit);
         sink.usable = SYS(fcntl, sink.fd, F_SETFD, FD_CLOEXEC) == 0;
     } else {
-        sink.usable = sink.inode && reopen() == 0;
+        sink.usable = sink.identity && reopen() == 0;
     }
     return true;
 }
@@ -245,7 +224,7 @@ static void claim_file(void)
 {
     struct stat status = {0};
     SYS(fstat, sink.fd, &status);
-    sink.inode = status.st_ino;
+    sink.identity = identity_of(sink.fd);
     sink.usable = true;
     if (S_ISREG(status.st_mode) && !lock_file(F_WRLCK)) {
         say(shown_path(),
@@ -277,7 +256,7 @@ static void start_run(const char *process_name)
     else
         claim_file();
 
-    const uint64_t fields[] = {parse_hex(sink.run), sink.inode, out_digest()};
+    const uint64_t fields[] = {parse_hex(sink.run), sink.identity, out_digest()};
     for (size_t i = 0; i < LENGTH(fields); i++) {
         text_append_number(sink.variable, sizeof sink.variable, fields[i], 16, ID_DIGITS);
         text_append(sink.variable, sizeof sink.variable, ":");

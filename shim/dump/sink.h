@@ -23,6 +23,3 @@ void sink_before_exec(void);
 
 /* The dump's descriptor if it lies in first..last, or else -1. Needs no lock. */
 int sink_descriptor_in(unsigned first, unsigned last);
-
-/* Writes "countalloc: ", the strings up to a NULL, and a newline to stderr. */
-__attribute__((sentinel)) void say(const char *text, ...);

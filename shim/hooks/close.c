@@ -1,12 +1,9 @@
-/* Closing descriptors and libraries. A daemon closes every descriptor and then drops the privileges that
+/* Closing descriptors. A daemon closes every descriptor and then drops the privileges that
  * would open the dump again, so the dump's is left out, as one that was never open. */
-#include "base/lock.h"
-#include "base/modules.h"
 #include "base/next.h"
 #include "dump/sink.h"
 #include "life/life.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
@@ -43,19 +40,4 @@ void closefrom(int first)
         for (int fd = first; fd < kept; fd++)
             SYS(close, fd);
     next.closefrom(kept < 0 ? first : kept + 1);
-}
-
-static void bracket(void *begins)
-{
-    modules_closing(*(const bool *)begins);
-}
-
-/* A library that comes and goes is still part of the build. */
-EXPORT int dlclose(void *library)
-{
-    life_start();
-    lock_run(bracket, &(bool){true});
-    const int result = next.dlclose(library);
-    lock_run(bracket, &(bool){false});
-    return result;
 }

@@ -12,6 +12,7 @@
 #include "life/end.h"
 #include "life/signals.h"
 #include "life/toggle.h"
+#include "stacks/gate.h"
 #include "stacks/tracer.h"
 #include "windows/shared.h"
 
@@ -140,7 +141,7 @@ void life_start(void)
     /* Not under the lock: libc has one of its own for these, and allocates while it holds that. */
     const bool stacks = config.stacks != STACKS_OFF;
     const struct mode_saved saved = mode_enter(MODE_PRIVATE);
-    pthread_atfork(stacks ? teacher_before_fork : NULL, stacks ? teacher_after_fork : NULL, become_child);
+    pthread_atfork(stacks ? gate_before_fork : NULL, stacks ? gate_after_fork : NULL, become_child);
     end_prepare();
     mode_leave(saved);
 }

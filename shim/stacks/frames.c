@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "stacks/gate.h"
 #include "stacks/symbols.h"
 
 #include <string.h>
@@ -77,7 +78,7 @@ const struct frame *frames_at(uintptr_t address)
     struct request request = {address,
                               .frame = table_find(&known.by_address, address, OBSERVE(frames_epoch))};
     if (UNLIKELY(!request.frame))
-        teacher_run(learn_frame, &request);
+        gate_run(learn_frame, &request);
     return request.frame;
 }
 
@@ -145,7 +146,9 @@ const struct stack *frames_first_stack(void)
     return known.first_stack;
 }
 
-void frames_reset(void)
+uint32_t frames_reset(void)
 {
+    const uint32_t count = known.last_stack ? known.last_stack->id : 0;
     memset(&known, 0, sizeof known);
+    return count;
 }

@@ -1,80 +1,14 @@
 #include "stacks/teacher.h"
 
 #include "base/fault.h"
-#include "base/here.h"
-#include "base/lock.h"
+#include "base/memory.h"
 #include "base/modules.h"
 #include "base/next.h"
+#include "stacks/gate.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
-
-enum { PAGE_SHIFT = 12, FORK_PATIENCE_MS = 200 };
-
-static unsigned forks_under_way;
-static bool in_libunwind;
-
-bool address_is_readable(uintptr_t address)
-{
-    /* The kernel copies the mask in before it notices that the request makes no sense. */
-    return address >> PAGE_SHIFT && SYS(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != -EFAULT;
-}
-
-struct turn {
-    void (*job)(void *);
-    void *arg;
-    bool patient, taken;
-};
-
-static void take_turn(void *arg)
-{
-    struct turn *turn = arg;
-    turn->taken = !turn->patient || OBSERVE(forks_under_way) == 0;
-    if (turn->taken)
-        turn->job(turn->arg);
-}
-
-void teacher_run(void (*job)(void *), void *arg)
-{
-    /* The wait is bounded, because the fork may itself be waiting for a lock that this thread holds. */
-    struct turn turn = {job, arg, .patient = !here.locked && !here.forking};
-    for (unsigned waited = 0;; waited++) {
-        turn.patient &= waited < FORK_PATIENCE_MS;
-        lock_run(take_turn, &turn);
-        if (turn.taken)
-            return;
-        SYS(nanosleep, (&(struct timespec){.tv_nsec = 1000000}), NULL);
-    }
-}
-
-static void announce_fork(void *unused)
-{
-    (void)unused;
-    __atomic_add_fetch(&forks_under_way, 1, __ATOMIC_RELAXED);
-}
-
-void teacher_before_fork(void)
-{
-    here.forking = true;
-    lock_run(announce_fork, NULL);
-}
-
-void teacher_after_fork(void)
-{
-    here.forking = false;
-    __atomic_sub_fetch(&forks_under_way, 1, __ATOMIC_RELEASE);
-}
-
-bool teacher_reset(void)
-{
-    here.forking = false;
-    forks_under_way = 0;
-    if (in_libunwind)
-        fault_set(FAULT_NO_STACKS, "the process was forked while another thread was in libunwind");
-    return !in_libunwind;
-}
 
 #if !__has_include(<libunwind.h>) || !__GLIBC_PREREQ(2, 35)
 
@@ -276,7 +210,6 @@ static void learn(void *arg)
         lesson.registers.at[i] = TAG(i);
     lesson.registers.at[UNW_REG_IP] = question->address;
     unw_cursor_t cursor;
-    PUBLISH(in_libunwind, true);
     int stepped = unwind.init_remote(&cursor, unwind.space, &lesson);
     if (stepped == 0)
         stepped = unwind.step(&cursor);
@@ -284,14 +217,13 @@ static void learn(void *arg)
         question->rule.kind = RULE_LAST;
     else if (stepped > 0 && cpu_unwinding.has_rules)
         question->rule = read_rule(&cursor, &lesson);
-    PUBLISH(in_libunwind, false);
     question->function = lesson.function;
 }
 
 struct rule teacher_learn(uintptr_t address, uintptr_t *function)
 {
     struct question question = {.address = address, .rule.kind = RULE_UNKNOWN};
-    teacher_run(learn, &question);
+    gate_run(learn, &question);
     *function = question.function;
     return question.rule;
 }
@@ -308,20 +240,18 @@ static void walk(void *arg)
     struct lesson lesson = {.registers = *outing->registers};
     unw_cursor_t cursor;
     unw_word_t ip;
-    PUBLISH(in_libunwind, true);
     bool more = unwind.init_remote(&cursor, unwind.space, &lesson) == 0;
     while (more && outing->count < outing->capacity && unwind.get_reg(&cursor, UNW_REG_IP, &ip) == 0 && ip) {
         const bool interrupted = outing->count > 0 && unwind.is_signal_frame(&cursor) > 0;
         outing->addresses[outing->count++] = ip - !interrupted;
         more = unwind.step(&cursor) > 0 && !lesson.no_table;
     }
-    PUBLISH(in_libunwind, false);
 }
 
 size_t teacher_walk(const struct cpu_registers *registers, uintptr_t *addresses, size_t capacity)
 {
     struct outing outing = {registers, addresses, capacity, 0};
-    teacher_run(walk, &outing);
+    gate_run(walk, &outing);
     return outing.count;
 }
 

@@ -33,16 +33,3 @@ struct rule teacher_learn(uintptr_t address, uintptr_t *function);
 /* A plain libunwind walk from `registers`. Stores an address inside the current instruction of each frame,
  * innermost first, and returns how many. Takes the lock. */
 size_t teacher_walk(const struct cpu_registers *registers, uintptr_t *addresses, size_t capacity);
-
-/* Takes the lock for a job that uses the teacher, at a time when no other thread is forking. */
-void teacher_run(void (*job)(void *), void *arg);
-
-/* Fork handlers. libunwind has locks of its own, which a child must not inherit held. */
-void teacher_before_fork(void);
-void teacher_after_fork(void);
-
-/* In a forked child. Returns false, and sets FAULT_NO_STACKS, if the child cannot use libunwind. */
-bool teacher_reset(void);
-
-/* Whether a word can be read without a fault. */
-bool address_is_readable(uintptr_t address);

@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/memory.h"
 #include "count/sizes.h"
+#include "stacks/gate.h"
 
 #include <errno.h>
 #include <link.h>
@@ -10,6 +11,10 @@
 
 struct placement tracer_loader;
 static enum { UNLOADED, LOADING, READY, UNAVAILABLE } state;
+
+/* A forked child numbers its stacks afresh, while the blocks that it inherits keep their ancestors' numbers.
+ * So a block holds its stack's id plus the number of all those. */
+static uint32_t inherited_stacks;
 
 void tracer_find_loader(void)
 {
@@ -96,17 +101,17 @@ void tracer_allocated(struct thread *thread, const void *block, size_t size, con
     if (LIKELY(trail->site))
         site_add_allocation(trail->site, size);
     if (config.stacks == STACKS_LIVE)
-        sizes_put_stack(block, trail->stack);
+        sizes_put_stack(block, inherited_stacks + trail->stack);
     leave(tracer);
 }
 
 void tracer_freed(struct thread *thread, uint32_t stack, size_t size)
 {
-    struct tracer *tracer = stack ? enter(thread) : NULL;
+    struct tracer *tracer = stack > inherited_stacks ? enter(thread) : NULL;
     if (!tracer)
         return;
     struct context *context = sites_context(&tracer->sites, thread);
-    struct site *site = context ? sites_find(&tracer->sites, context, stack) : NULL;
+    struct site *site = context ? sites_find(&tracer->sites, context, stack - inherited_stacks) : NULL;
     if (site)
         PUBLISH(site->freed_bytes, site->freed_bytes + size);
     leave(tracer);
@@ -114,7 +119,7 @@ void tracer_freed(struct thread *thread, uint32_t stack, size_t size)
 
 void tracer_reset(void)
 {
-    frames_reset();
-    if (!teacher_reset() || state == LOADING)
+    inherited_stacks += frames_reset();
+    if (!gate_reset() || state == LOADING)
         state = UNAVAILABLE;
 }

@@ -17,7 +17,7 @@ void tracer_prepare(void);
 /* `frame` is the frame address of the hook, which must still be running. */
 void tracer_allocated(struct thread *thread, const void *block, size_t size, const uintptr_t *frame);
 
-/* For a block that `stack` allocated. */
+/* `stack` is what sizes_take_stack gave for the block. */
 void tracer_freed(struct thread *thread, uint32_t stack, size_t size);
 
 /* Where the dynamic loader's code lies, once tracer_find_loader has run. */

@@ -1,6 +1,7 @@
 #include "stacks/walk.h"
 
-enum { PAGE_SHIFT = 12 };
+#include "base/memory.h"
+
 enum outcome { WHOLE, CUT_OFF, NEEDS_LIBUNWIND, NO_MEMORY };
 
 /* The frame pointer is read only if a rule needs it: elsewhere the register holds any old value, and

@@ -62,6 +62,7 @@ static bool run_batches(struct tally *tally, const struct probe *probe, uint64_t
         chosen->window = tally->window;
         PUBLISH(chosen->undecided, false);
     }
+    best->probed = true;
     best->ops = probe->batch;
     best->ns = (times[(probe->batches - 1) / 2] + times[probe->batches / 2]) / 2;
     best->cold_allocs = cold.counts.allocs;

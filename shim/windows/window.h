@@ -17,6 +17,7 @@ struct totals {
     uint64_t ops, entries, ns;
     int64_t peak;
     uint64_t cold_allocs, cold_bytes; /* a probe's warm-up */
+    bool probed;
 };
 
 /* The window that some stacks go to. A probe's batch has one that is decided only afterwards. */
@@ -127,6 +128,7 @@ INLINE struct totals totals_sum(struct totals a, const struct totals *b)
     a.peak = a.peak == PEAK_UNKNOWN || b->peak == PEAK_UNKNOWN ? PEAK_UNKNOWN : higher(a.peak, b->peak);
     a.cold_allocs += b->cold_allocs;
     a.cold_bytes += b->cold_bytes;
+    a.probed |= b->probed;
     return a;
 }
 

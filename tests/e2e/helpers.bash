@@ -59,3 +59,9 @@ await() {
     echo "gave up waiting for: $*" >&2
     return 1
 }
+
+# markers DUMP SIZE: how many blocks of that size a dump with stacks holds.
+markers() {
+    jq -s --argjson size "$2" '[.[] | select(.type == "sites").rows[] |
+        if length > 4 then select(.[6] == $size)[7] else select(.[2] == .[1] * $size)[1] end] | add' "$1"
+}

@@ -1,0 +1,124 @@
+"""Runs native, the shim and its peers in turn, for several rounds, and prints the median ratios to native."""
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from glob import glob
+from statistics import geometric_mean, median
+
+from measure import ALLOCDIFF, SOURCES, WORKLOADS, Cost, finish, measure, shim, target
+
+ROUNDS = int(os.environ.get("ROUNDS", "15"))
+SLOW_ROUNDS = {"heaptrack": 3, "DHAT": 1}
+CHURN = str(WORKLOADS / "churn")
+PYTHON = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
+JOBS = {
+    "bare loop": [CHURN, "8000000", "1", "0"],
+    "bare loop x2": [CHURN, "8000000", "2", "0"],
+    "deep churn": [CHURN, "1000000", "1", "16"],
+    "deep churn x2": [CHURN, "1000000", "2", "16"],
+    "lua": ["lua5.4", str(SOURCES / "trees.lua"), "15"],
+    "jq": ["jq", "-f", str(SOURCES / "query.jq"), "data.json"],
+    "sqlite": ["sqlite3", ":memory:", f".read '{SOURCES / 'insert.sql'}'"],
+    "python": ["/usr/bin/python3", str(SOURCES / "objects.py")],
+    "10M live": [str(WORKLOADS / "live"), "10000000", "256"],
+}
+
+
+def run(job: str, tool: str) -> Cost:
+    command = JOBS[job]
+    if tool == "heaptrack":
+        return measure(["prlimit", "--as=4000000000", "heaptrack", "-o", "heaptrack", *command], PYTHON)
+    if tool == "DHAT":
+        return measure(["valgrind", "--tool=dhat", "--dhat-out-file=dhat", *command], PYTHON)
+    if tool == "memusage":
+        return measure(command, PYTHON | {"LD_PRELOAD": "libmemusage.so"})
+    modes = {"counting": "0", "stacks": "1", "live": "live"}
+    return measure(command, PYTHON | (shim(stacks=modes[tool]) if tool in modes else {}))
+
+
+def table(jobs: list[str], tools: list[str], rounds: int = ROUNDS) -> dict[tuple[str, str], Cost]:
+    """Ratios of time and memory to the native run of the same round."""
+    print(f"\n{'time / memory':14}{'native':>17}" + "".join(f"{tool:>15}" for tool in tools))
+    ratios: dict[tuple[str, str], Cost] = {}
+    for job in jobs:
+        natives: list[Cost] = []
+        costs: dict[str, list[Cost]] = {tool: [] for tool in tools}
+        for number in range(rounds):
+            natives.append(run(job, "native"))
+            for tool in tools:
+                if number < SLOW_ROUNDS.get(tool, rounds):
+                    costs[tool].append(run(job, tool))
+        line = f"{job:14}{median(n.seconds for n in natives):7.2f} s {median(n.megabytes for n in natives):4.0f} MB"
+        for tool in tools:
+            pairs = list(zip(costs[tool], natives))
+            ratio = Cost(median(c.seconds / n.seconds for c, n in pairs), median(c.megabytes / n.megabytes for c, n in pairs))
+            ratios[job, tool] = ratio
+            line += f"{f'{ratio.seconds:.2f} / {ratio.megabytes:.2f}':>15}"
+        print(line, flush=True)
+    return ratios
+
+
+def counting() -> None:
+    loops, programs = ["bare loop", "bare loop x2"], ["lua", "jq", "sqlite", "python"]
+    ratios = table(loops + programs, ["counting", "memusage"])
+    for job in loops + programs:
+        target(f"counting, {job}", ratios[job, "counting"].seconds, *((1.25, 1.15) if job in loops else (1.10, 1.03)))
+
+
+def stacks() -> None:
+    jobs = ["deep churn", "deep churn x2", "lua", "sqlite", "python"]
+    ratios = table([*jobs, "jq"], ["stacks", "live", "heaptrack", "DHAT"], min(ROUNDS, 7))
+    # Noise can make a small cost look like none, which a geometric mean must not reward.
+    shares = [max(ratios[job, "stacks"].seconds - 1, 0.02) / (ratios[job, "heaptrack"].seconds - 1) for job in jobs]
+    target("time added by stacks, over heaptrack's", geometric_mean(shares), 0.1, 0.05)
+
+
+def memory() -> None:
+    ratios = table(["10M live"], ["counting", "stacks", "live", "memusage"], 1)
+    for tool in "counting", "stacks":
+        target(f"percent more memory, {tool}", 100 * (ratios["10M live", tool].megabytes - 1), 15, 7)
+
+
+def windows() -> None:
+    print()
+    pairs = 5000000
+    costs = [measure([str(WORKLOADS / "windows"), "pairs", str(pairs)], shim()).seconds for _ in range(5)]
+    target("ns for a begin/end pair", median(costs) / pairs * 1e9, 150)
+
+
+def startup() -> None:
+    def spawn(variables: dict[str, str]) -> float:
+        start = time.perf_counter()
+        os.waitpid(os.posix_spawn("/bin/true", ["true"], variables), 0)
+        return time.perf_counter() - start
+
+    print()
+    target("ms added to a process", 1000 * median(spawn(shim()) - spawn({}) for _ in range(1000)), 1, 0.3)
+
+
+def diff() -> None:
+    print()
+    for side in "base", "head":
+        measure([ALLOCDIFF, "run", "--stacks", "--env", "PYTHONMALLOC", "-o", f"{side}.dump", "--", *JOBS["python"]], PYTHON)
+        measure(["heaptrack", "-o", f"heaptrack-{side}", *JOBS["python"]], PYTHON)
+    base, head = sorted(glob("heaptrack-*"))
+    ours = [ALLOCDIFF, "--allow-same-build", "--advisory", "base.dump", "head.dump"]
+    pairs = [(measure(ours, {}).seconds, measure(["heaptrack_print", head, "--diff", base], {}).seconds) for _ in range(5)]
+    print(f"  diff of two python runs: {median(p[0] for p in pairs):.2f} s, heaptrack_print {median(p[1] for p in pairs):.2f} s")
+    target("time of the diff, over heaptrack_print's", median(own / theirs for own, theirs in pairs), 0.5, 0.2)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (counting, stacks, memory, windows, startup, diff)}
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        with open("data.json", "wb") as data:
+            subprocess.run([sys.executable, SOURCES / "gen_json.py"], stdout=data, check=True)
+        for name in sys.argv[1:] or parts:
+            parts[name]()
+    finish()
+
+
+main()

@@ -1,0 +1,64 @@
+"""Records and compares each kind of large job at a size and at ten times it."""
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import ALLOCDIFF, SHIM, WORKLOADS, Cost, finish, measure, shim, target
+
+# Ten times the job may cost this much more: sorting and cache misses are not quite linear.
+MOST_GROWTH = 15
+CAP = ["prlimit", "--as=1000000000", "timeout", "60"]
+
+
+def spread(kind: str, stacks: str) -> Callable[[int], Cost]:
+    return lambda size: measure([str(WORKLOADS / "spread"), kind, str(size)], shim(stacks=stacks))
+
+
+def shards(size: int) -> Cost:
+    one = f"LD_PRELOAD='{SHIM}' COUNTALLOC_OUT=run.dump/ '{WORKLOADS}/spread' windows 10"
+    return measure(["sh", "-c", f"for i in $(seq {size}); do {one}; done"], {})
+
+
+def clear() -> None:
+    shutil.rmtree("run.dump", ignore_errors=True)
+    Path("run.dump").unlink(missing_ok=True)
+
+
+def least(action: Callable[[], Cost]) -> Cost:
+    return min((action() for _ in range(3)), key=lambda cost: cost.seconds)
+
+
+def record_and_compare(record: Callable[[int], Cost], size: int) -> tuple[Cost, Cost]:
+    recording = least(lambda: clear() or record(size))
+    return recording, least(lambda: measure([*CAP, ALLOCDIFF, "--allow-same-build", "run.dump", "run.dump"], {}))
+
+
+def growth(name: str, record: Callable[[int], Cost], size: int) -> None:
+    small, large = record_and_compare(record, size // 10), record_and_compare(record, size)
+    for stage, before, after in zip(("record", "compare"), small, large):
+        print(f"{size:>9,} {name:10} {stage:8} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
+        target(f"growth of {stage}, {name}", max(after.seconds / before.seconds, after.megabytes / before.megabytes), MOST_GROWTH)
+
+
+def hundred_megabytes(name: str, record: Callable[[int], Cost], guess: int) -> None:
+    clear()
+    record(guess)
+    record(int(guess * 101e6 / os.path.getsize("run.dump")))
+    cost = least(lambda: measure([*CAP, ALLOCDIFF, "show", "run.dump"], {}))
+    print(f"show, {os.path.getsize('run.dump') / 1e6:.0f} MB of {name}")
+    target(f"seconds to read {name}", cost.seconds, 3)
+    target(f"MB to read {name}", cost.megabytes, 300)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    growth("windows", spread("windows", "1"), 100000)
+    growth("stacks", spread("stacks", "1"), 1000000)
+    growth("processes", spread("processes", "0"), 5000)
+    growth("threads", spread("threads", "1"), 1000)
+    growth("shards", shards, 1000)
+    hundred_megabytes("windows", spread("windows", "0"), 300000)
+    hundred_megabytes("stacks", spread("stacks", "1"), 2000000)
+finish()

@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# tests/programs, and real programs: the same output and status as natively, and every marker block counted.
+
+load helpers
+
+header() {
+    sed -n "s|^// $1: ||p" "$2"
+}
+
+# unharmed NAME [COUNT]: builds a program as its header says. COUNT replaces its own, or is "refused".
+unharmed() {
+    local source plugin size count flags native
+    source=$(echo "$ROOT/tests/programs/$1".c*)
+    for plugin in $(header plugin "$source"); do
+        compile "lib${plugin%.*}.so" "$ROOT/tests/programs/plugins/$plugin" -shared -fPIC
+    done
+    read -ra flags < <(header build "$source") || true
+    # shellcheck disable=SC2016 # for the loader
+    compile "$1" "$source" -w -L. -Wl,-rpath,'$ORIGIN' "${flags[@]}"
+    read -r size count < <(header marker "$source")
+    run --separate-stderr "./$1"
+    same "$status" "$(header exit "$source")"
+    native="$status $output"
+    for stacks in 0 1 live; do
+        run --separate-stderr record "$stacks.dump" COUNTALLOC_STACKS=$stacks "./$1"
+        same "$status $output" "$native"
+        if [[ ${2:-} == refused ]]; then
+            run -2 allocdiff show "$stacks.dump"
+        elif [[ $stacks != 0 ]]; then
+            same "$(markers "$stacks.dump" "$size")" "${2:-$count}"
+        else
+            # Without stacks there are only totals, which the markers must be part of.
+            same "$(figure 0.dump "process:$1" ".bytes >= $size * ${2:-$count}")" true
+        fi
+    done
+}
+
+@test "asan_binary runs, and is refused" { unharmed asan_binary refused; }
+@test "chdir_clearenv" { unharmed chdir_clearenv; }
+@test "close_all_fds" { unharmed close_all_fds; }
+@test "deepbind, less the plugin's own calls" { unharmed deepbind 20; }
+@test "early_late" { unharmed early_late; }
+@test "exec_self" { unharmed exec_self; }
+@test "fork_threads" { unharmed fork_threads; }
+@test "linked_jemalloc, less mallocx" { unharmed linked_jemalloc 20; }
+@test "loader_lock" { unharmed loader_lock; }
+@test "plugin_unwind" { unharmed plugin_unwind; }
+@test "raw_exit" { unharmed raw_exit; }
+@test "signal_handlers" { unharmed signal_handlers; }
+@test "small_stack" { unharmed small_stack; }
+@test "static_binary runs, and is refused" { unharmed static_binary refused; }
+
+@test "jit_frames" {
+    [[ $(uname -m) == x86_64 ]] || skip 'it generates x86-64 code'
+    unharmed jit_frames
+}
+
+@test "dlclose_reuse, with each plugin's blocks under its own function" {
+    unharmed dlclose_reuse
+    same "$(figure 1.dump process:dlclose_reuse '[.sites[] | select(.largest == 7771) | [.function, .allocs]]')" \
+        '[["second_allocate",60],["first_allocate",30]]'
+}
+
+@test "edge_cases, with each failure counted once" {
+    unharmed edge_cases
+    same "$(figure 0.dump process:edge_cases .failed)" 6
+}
+
+@test "new_operators, with each failure counted once, on every allocator" {
+    unharmed new_operators
+    same "$(figure 0.dump process:new_operators .failed)" 2
+    for library in libjemalloc.so.2 libtcmalloc_minimal.so.4; do
+        same "$(record "$library.dump" LD_PRELOAD="$SHIM:$library" COUNTALLOC_STACKS=1 ./new_operators 2>/dev/null)" \
+            "$(LD_PRELOAD=$library ./new_operators 2>/dev/null)"
+        same "$(markers "$library.dump" 7771) $(figure "$library.dump" process:new_operators .failed)" '8 2'
+    done
+}
+
+@test "every program in the folder has a test" {
+    for source in "$ROOT"/tests/programs/*.c*; do
+        grep -q "unharmed $(basename "${source%.*}")\\b" "$BATS_TEST_FILENAME"
+    done
+}
+
+# as_natively COMMAND...
+as_natively() {
+    run "$@"
+    local native="$status $output"
+    for stacks in 0 1; do
+        run record "$stacks.dump" COUNTALLOC_STACKS=$stacks "$@"
+        same "$status $output" "$native"
+        same "$(allocdiff show --format json "$stacks.dump" | jq -c '.windows | [any(.allocs > 0), map(.problem // empty)]')" '[true,[]]'
+        rm "$stacks.dump"
+    done
+}
+
+# shellcheck disable=SC2016 # for the programs to expand
+@test "bash, perl and git behave as they do natively" {
+    as_natively bash -c 'trap -p; for i in 1 2; do echo "$(echo $i | tr 12 ab)"; done; (exit 3)'
+    as_natively perl -e 'print join(",", map { $SIG{$_} // "default" } qw(INT TERM)), `echo x`; fork or exit; wait; exit 2'
+    git init -q repo && git -C repo -c user.name=test -c user.email=test@example.invalid commit -q --allow-empty -m first
+    as_natively git -C repo log --stat
+}
+
+@test "python3 behaves as it does natively, and Ctrl-C raises KeyboardInterrupt" {
+    local program='
+import os, signal, subprocess, time
+print(subprocess.check_output(["echo", "child"]), signal.getsignal(signal.SIGTERM))
+try:
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(5)
+except KeyboardInterrupt:
+    print("interrupted")'
+    as_natively env --default-signal /usr/bin/python3 -c "$program"
+    has "$output" interrupted
+}
+
+@test "gcc builds the same program under the shim" {
+    as_natively sh -c "gcc -O1 -o first '$ROOT/tests/programs/exec_self.c' && cksum first"
+}
+
+@test "node behaves as it does natively" {
+    as_natively node -e 'console.log(require("child_process").execSync("echo hi") + ""); setTimeout(() => process.exit(4), 1)'
+}
+
+@test "a Rust program behaves as it does natively" {
+    command -v rustc || skip 'there is no rustc'
+    rustc -o program - <<'RUST'
+fn main() {
+    let panicked = std::thread::spawn(|| std::panic::resume_unwind(Box::new(vec![1; 9]))).join().is_err();
+    println!("{} {:?}", panicked, std::process::Command::new("echo").arg("child").output());
+}
+RUST
+    as_natively ./program
+}

@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# Taking stacks. What is made of them is in attribution.bats.
+
+load helpers
+
+setup_file() {
+    [[ $(uname -m) == x86_64 ]] || skip 'only x86-64 has a walk of its own'
+    cd "$BATS_FILE_TMPDIR" || return
+    gcc -D_GNU_SOURCE -O2 -fPIC -shared -I"$ROOT/shim" -o libcheck.so "$FIXTURES/walk_check.c" "$BUILD"/shim/*/*.o \
+        -Wl,--wrap=tracer_allocated,-z,now
+    gcc -O2 -w -o odd_frames "$ROOT/tests/workloads/odd_frames.c"
+}
+
+# walks_agree LEAST COMMAND...
+walks_agree() {
+    run -0 --separate-stderr record run.dump COUNTALLOC_STACKS=1 LD_PRELOAD="$BATS_FILE_TMPDIR/libcheck.so" "${@:2}"
+    has "$stderr" agreed
+    ((${stderr% agreed} >= $1))
+}
+
+@test "the fast walk equals libunwind's through alloca, realigned frames, signals, longjmp and coroutines" {
+    walks_agree 200000 "$BATS_FILE_TMPDIR/odd_frames" co
+}
+
+@test "the fast walk equals libunwind's on every allocation of lua" {
+    walks_agree 100000 lua5.4 "$ROOT/tests/workloads/trees.lua" 10
+}
+
+@test "a frame that fits no rule is walked by libunwind" {
+    cat >odd.c <<'C'
+#include <stdlib.h>
+void through_rbx(void (*)(void));
+__asm__(".globl through_rbx; .type through_rbx, @function; through_rbx: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16;"
+        ".cfi_offset %rbx, -16; mov %rsp, %rbx; .cfi_def_cfa_register %rbx; sub $48, %rsp; call *%rdi; mov %rbx, %rsp;"
+        "pop %rbx; ret; .cfi_endproc; .size through_rbx, . - through_rbx");
+static void inner(void) { free(malloc(7771)); }
+int main(void) { for (int i = 0; i < 3; i++) through_rbx(inner); return 0; }
+C
+    compile odd odd.c
+    walks_agree 3 ./odd
+    same "$(figure run.dump process:odd '[.sites[] | select(.largest == 7771) | .allocs, .callers[].function]')" '[3,"through_rbx","main"]'
+}
+
+@test "without libunwind, counting works and the dump says why there are no stacks" {
+    : >libunwind-x86_64.so.8
+    run -0 record run.dump COUNTALLOC_STACKS=1 LD_LIBRARY_PATH="$PWD" "$SCRIPT" alloc 3 8
+    same "$(figure run.dump process:script '[.allocs, .sites]')" '[3,[]]'
+    has "$(allocdiff show run.dump)" 'no stacks because libunwind could not be loaded'
+}
+
+@test "stacks do not change what a program with one thread is counted" {
+    for stacks in 0 1 live; do
+        allocdiff run -o "$stacks.dump" --env COUNTALLOC_STACKS=$stacks -- sqlite3 :memory: 'select 1' >/dev/null
+    done
+    for stacks in 1 live; do
+        same "$(figure $stacks.dump process:sqlite3 '[.allocs, .bytes, .peakBytes]')" "$(figure 0.dump process:sqlite3 '[.allocs, .bytes, .peakBytes]')"
+    done
+}
