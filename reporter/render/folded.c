@@ -4,12 +4,16 @@
 #include "render/format.h"
 
 #include <math.h>
+#include <string.h>
 
-/* A semicolon would start another frame. */
+/* A semicolon would start another frame, and flamegraph.pl would take a number at the end for a count. */
 static void write_name(FILE *out, const char *name)
 {
-    for (name = text_plain(name); *name; name++)
-        fputc(*name == ';' ? ',' : *name, out);
+    name = text_plain(name);
+    const char *space = strrchr(name, ' ');
+    const bool ends_in_number = space && !space[1 + strspn(space + 1, "0123456789.")];
+    for (; *name; name++)
+        fputc(*name == ';' ? ',' : name == space && ends_in_number ? '_' : *name, out);
 }
 
 static void write_flame(const struct canvas *canvas, const char *window, const struct flame *flame,

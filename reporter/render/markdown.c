@@ -12,13 +12,24 @@ enum { TABLE_END = 24000, DETAILS_END = 52000, NOTES_END = 56000, NAME_LIMIT = 2
 
 static const char special[] = "<>&\"\\`*_[]|~!$#@";
 
-/* Inside code, GitHub also leaves alone what looks like a link, a mention or an issue. */
+/* Only inside a code span does GitHub leave alone what looks like a link, a mention or an issue. A backtick
+ * would end the span and a bar the table's cell, so those go between spans. */
 static const char *code(const char *text, size_t limit)
 {
-    text = text_plain(text_cut(text, limit));
-    if (strpbrk(text, "`|<>&\\") || text[0] == ' ')
-        return text_format("<code>%s</code>", markup_escape(text, special));
-    return text_format("`%s`", text);
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (text = text_plain(text_cut(text, limit)); *text;) {
+        const size_t length = strcspn(text, "`|");
+        if (length == 0) {
+            fprintf(out, "&#%d;", *text++);
+            continue;
+        }
+        /* A span loses a space at each end if it has both, and something else. */
+        const char *pad = text[0] == ' ' && text[length - 1] == ' ' && strspn(text, " ") < length ? " " : "";
+        fprintf(out, "`%s%.*s%s`", pad, (int)length, text, pad);
+        text += length;
+    }
+    return writer_close(&writer);
 }
 
 /* Markdown is not read inside <pre>, and nothing in the text can close it. */
