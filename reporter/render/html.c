@@ -189,10 +189,11 @@ void html_listing(const struct canvas *canvas, const struct listing *listing)
 
 void html_refusal(const struct canvas *canvas, const struct error *error)
 {
+    json_t *document = document_for("NO VERDICT", text_plain(error->message), "doubt", &(strings){0});
+    if (error->detail)
+        json_object_set_new(document, "output", json_text(error->detail));
     struct writer data;
-    struct json_stream stream = json_stream_open(
-        writer_open(&data), document_for("NO VERDICT", text_plain(error->message), "doubt", &(strings){0}),
-        "rows");
+    struct json_stream stream = json_stream_open(writer_open(&data), document, "rows");
     json_stream_close(&stream);
     write_page(canvas->out, writer_close(&data));
 }

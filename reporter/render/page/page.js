@@ -7,11 +7,13 @@
 
 const ROWS_SHOWN = 1000;
 const BOX_HEIGHT = 20;
+const LEAST_LABELLED_WIDTH = 30;
+const HINT = "Click a box to zoom in, and press Escape to zoom out.";
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 
-/** @type {{title: string, subtitle: string, tone: string, notes: string[], columns: string[], differential?: boolean, rows: Row[]}} */
+/** @type {{title: string, subtitle: string, tone: string, output?: string, notes: string[], columns: string[], differential?: boolean, rows: Row[]}} */
 const report = JSON.parse(element("data").textContent ?? "");
 
 /** @type {{row: ?Row, boxes: Box[], zoom: ?Box}} */
@@ -32,18 +34,24 @@ function add(parent, tag, text = "", className = "") {
 function onActivate(target, action) {
   target.tabIndex = 0;
   target.onclick = action;
-  target.onkeydown = (event) => event.key === "Enter" && action();
+  target.addEventListener("keydown", (event) => event.key === "Enter" && action());
 }
 
 /** @param {number} value */
 const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: Number.isInteger(value) ? 21 : 9 });
 
+/** Figures scaled to head's ops are not whole, and leave rounding errors. @param {Box} box */
+const changeOf = (box) => (Math.abs(box.head - box.base) < 1e-9 ? 0 : box.head - box.base);
+
+/** @param {number} value */
+const signed = (value) => `${value > 0 ? "+" : ""}${number(value)}`;
+
 /** @param {Box} box */
 function describe(box) {
   const unit = element("weight").value === "bytes" ? "bytes" : "allocations";
-  const change = box.head - box.base;
+  const change = changeOf(box);
   if (!report.differential || change === 0) return `${box.name}: ${number(box.head)} ${unit}`;
-  return `${box.name}: ${number(box.base)} \u2192 ${number(box.head)} ${unit} (${change > 0 ? "+" : ""}${number(change)})`;
+  return `${box.name}: ${number(box.base)} \u2192 ${number(box.head)} ${unit} (${signed(change)})`;
 }
 
 /** Each box is as wide as its callees and its own share, so that what has gone is still drawn. @param {NodeRow[]} rows */
@@ -74,8 +82,8 @@ function tint(box, largestChange) {
     const hash = [...box.name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 0);
     return `hsl(${12 + (hash % 40)} 80% var(--warm))`;
   }
-  const change = box.head - box.base;
-  const strength = Math.abs(change) < 1e-9 ? 0 : 0.3 + (0.7 * Math.abs(change)) / largestChange;
+  const change = changeOf(box);
+  const strength = change === 0 ? 0 : 0.3 + (0.7 * Math.abs(change)) / largestChange;
   return `hsl(var(${change > 0 ? "--more" : "--less"}) / ${strength})`;
 }
 
@@ -93,18 +101,26 @@ function drawFlame(zoom) {
   const flame = element("flame");
   const root = view.boxes[0];
   const largestChange = view.boxes.reduce((most, box) => Math.max(most, Math.abs(box.head - box.base)), 0);
+  const pixels = flame.clientWidth;
+  const hadFocus = flame.contains(document.activeElement);
   let deepest = zoom.depth;
   view.zoom = zoom;
   flame.replaceChildren();
+  element("hover").textContent = HINT;
 
   /** @param {Box} box @param {number} left @param {number} share */
   function draw(box, left, share) {
-    const drawn = add(flame, "div", box.name, `box${box.depth < zoom.depth ? " above" : ""}${isFound(box) ? " found" : ""}`);
+    const drawn = add(flame, "div", box.name, "box");
+    drawn.classList.toggle("above", box.depth < zoom.depth);
+    drawn.classList.toggle("found", isFound(box));
+    drawn.classList.toggle("narrow", share * pixels < LEAST_LABELLED_WIDTH);
+    if (report.differential && changeOf(box) !== 0) drawn.dataset.change = signed(changeOf(box));
     Object.assign(drawn.style, { left: `${100 * left}%`, width: `${100 * share}%`, top: `${box.depth * BOX_HEIGHT}px` });
     drawn.style.setProperty("--tint", tint(box, largestChange));
     drawn.title = describe(box);
     drawn.onmouseenter = drawn.onfocus = () => (element("hover").textContent = drawn.title);
     onActivate(drawn, () => drawFlame(box));
+    if (box === zoom && hadFocus) drawn.focus({ preventScroll: true });
     deepest = Math.max(deepest, box.depth);
   }
   /** @param {Box} box @param {number} left */
@@ -115,7 +131,13 @@ function drawFlame(zoom) {
       left += child.width / zoom.width;
     }
   }
-  for (let box = zoom.parent; box; box = box.parent) draw(box, 0, 1);
+  /** @param {?Box} box */
+  function drawCallers(box) {
+    if (!box) return;
+    drawCallers(box.parent);
+    draw(box, 0, 1);
+  }
+  drawCallers(zoom.parent);
   drawTree(zoom, 0);
   flame.style.height = `${(deepest + 1) * BOX_HEIGHT}px`;
   element("reset").disabled = zoom === root;
@@ -145,7 +167,7 @@ function drawTable() {
   body.replaceChildren();
   for (const row of rows.slice(0, ROWS_SHOWN)) {
     const line = add(body, "tr", "", row.tone);
-    for (const text of [row.name, ...row.cells.map((cell) => cell[0])]) add(line, "td", text);
+    for (const text of [row.name, ...row.cells.map((cell) => cell[0].replace("->", "\u2192"))]) add(line, "td", text);
     if (row === view.row) line.setAttribute("aria-current", "true");
     onActivate(line, () => {
       body.querySelector("[aria-current]")?.removeAttribute("aria-current");
@@ -179,6 +201,8 @@ function start() {
   element("title").textContent = report.title;
   element("title").className = report.tone;
   element("subtitle").textContent = report.subtitle;
+  element("output").textContent = report.output ?? "";
+  element("output").hidden = !report.output;
   for (const note of report.notes) add(element("notes"), "li", note);
   if (report.rows.length === 0) return;
 
@@ -193,6 +217,8 @@ function start() {
   element("window-filter").oninput = drawTable;
   element("weight").onchange = element("width").onchange = () => view.row && showWindow(view.row);
   element("search").oninput = () => view.zoom && drawFlame(view.zoom);
+  window.onresize = () => view.zoom && drawFlame(view.zoom);
+  element("flame").addEventListener("keydown", (event) => event.key === "Escape" && drawFlame(view.boxes[0]));
   element("reset").onclick = () => drawFlame(view.boxes[0]);
   showWindow(report.rows[0]);
   drawTable();
