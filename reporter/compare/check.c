@@ -19,7 +19,18 @@ struct matching {
     struct coverage *coverages; /* one for each entry */
     struct map literal;         /* those with no wildcard, by pattern */
     VECTOR(struct coverage *) globs;
+    struct map windows; /* all of the run's, by key */
 };
+
+/* A pattern that matches this key alone. */
+static const char *literal_pattern(const char *key)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (; *key; key++)
+        fprintf(out, "%s%c", strchr("*?[\\", *key) ? "\\" : "", *key);
+    return writer_close(&writer);
+}
 
 static void cover(struct coverage *coverage, struct row *row, bool selected, bool *covered)
 {
@@ -44,11 +55,14 @@ static struct error *match_window(struct matching *matching, const struct run *r
                           .repeats[HEAD] = (const struct window **)window,
                           .figures[HEAD] = &(*window)->figures, .presence = allowed ? ADDED : REMOVED);
     bool covered = false;
-    const char *const spellings[] = {name->full, name->key, name_path(name)};
+    /* `parse` stands for `parse(size: 4)` too, unless it is a window of its own, with limits of its own. */
+    const char *path = name_path(name);
+    const char *taken = path != name->key && map_get(&matching->windows, path) ? literal_pattern(path) : NULL;
+    const char *const spellings[] = {name->full, name->key, taken ? name->key : path};
     for (size_t i = 0; i < LENGTH(spellings); i++)
         cover(map_get(&matching->literal, spellings[i]), row, selected, &covered);
     EACH(glob, matching->globs)
-        if (name_matches(name, (*glob)->entry->pattern))
+        if (name_matches(name, (*glob)->entry->pattern) && !text_same((*glob)->entry->pattern, taken))
             cover(*glob, row, selected, &covered);
     if (!allowed || !(selected || covered))
         return NULL;
@@ -82,6 +96,8 @@ static struct error *match(const struct budget *budget, struct run *run, const s
             *map_slot(&matching->literal, coverage->entry->pattern) = coverage;
     }
     struct map keys = {0};
+    EACH(window, run->windows)
+        *map_slot(&matching->windows, (*window)->name.key) = *window;
     EACH(window, run->windows)
         TRY(match_window(matching, run, (const struct window *const *)window));
     EACH(row, matching->verdict->rows) {
@@ -202,59 +218,81 @@ static struct amount needed_limit(const struct coverage *coverage, enum axis axi
     return needed;
 }
 
+/* A limit that several windows share would rise for all of them. */
+static struct error *check_all_accepted(const struct budget *budget, const struct coverage *coverage,
+                                        const struct rules *rules)
+{
+    const char *pattern = coverage->entry->pattern;
+    EACH(row, coverage->rows)
+        if (!name_matches_any(&(*row)->name, &rules->accepts))
+            return error_new(
+                "%s: raising %s would loosen %s too, which is not accepted; pass --accept %s, or "
+                "split the entry",
+                budget->path, pattern, (*row)->key, text_shell_words(&pattern, 1));
+    return NULL;
+}
+
+/* Over the run's own ops the limits are exact, so the entry takes those where its axes agree on them. */
+static struct budget_entry entry_for(struct budget_entry entry, const struct amount needed[COUNTED_AXES])
+{
+    int64_t ops = 0;
+    bool one_ops = true;
+    for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
+        if (entry.limits[axis] != UNKNOWN && axis != AXIS_PEAK) {
+            one_ops &= ops == 0 || ops == needed[axis].ops;
+            ops = needed[axis].ops;
+        }
+    if (one_ops && ops > 0)
+        entry.ops = ops;
+    for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
+        if (entry.limits[axis] != UNKNOWN)
+            entry.limits[axis] = total_for(needed[axis], axis == AXIS_PEAK ? 1 : entry.ops);
+    return entry;
+}
+
 static struct error *update_entry(const struct budget *budget, const struct coverage *coverage,
                                   const struct rules *rules, strings *changes)
 {
-    struct budget_entry *entry = coverage->entry;
-    struct amount needed[COUNTED_AXES];
-    int64_t ops = 0;
-    bool one_ops = true, changed = false;
+    const struct budget_entry old = *coverage->entry;
+    struct amount needed[COUNTED_AXES] = {0};
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++) {
-        if (entry->limits[axis] == UNKNOWN)
+        if (old.limits[axis] == UNKNOWN)
             continue;
         EACH(row, coverage->rows)
             if ((*row)->presence == MATCHED)
                 TRY(check_known(budget, *row, axis));
         needed[axis] = needed_limit(coverage, axis, rules);
-        const struct amount old = budget_limit(entry, axis);
-        const wide step = amount_cross(old, needed[axis]);
-        if (step != 0)
-            PUSH(*changes,
-                 text_format("%s %s: %s %s -> %s%s", step < 0 ? "tightened" : "raised", entry->pattern,
-                             axis_names[axis], number_visible(amount_value(old)),
-                             number_visible(amount_value(needed[axis])), axis == AXIS_PEAK ? "" : " per op"));
-        changed |= step != 0;
-        one_ops &= axis == AXIS_PEAK || ops == 0 || ops == needed[axis].ops;
-        ops = axis == AXIS_PEAK ? ops : needed[axis].ops;
     }
-    /* Over the run's own ops, the limits are exact. */
-    if (changed && one_ops && ops > 0)
-        entry->ops = ops;
-    for (enum axis axis = 0; changed && axis < COUNTED_AXES; axis++)
-        if (entry->limits[axis] != UNKNOWN)
-            entry->limits[axis] = total_for(needed[axis], axis == AXIS_PEAK ? 1 : entry->ops);
+    const struct budget_entry updated = entry_for(old, needed);
+    for (enum axis axis = 0; axis < COUNTED_AXES; axis++) {
+        const struct amount from = budget_limit(&old, axis), to = budget_limit(&updated, axis);
+        const wide step = from.total == UNKNOWN ? 0 : amount_cross(from, to);
+        if (step > 0)
+            TRY(check_all_accepted(budget, coverage, rules));
+        if (step == 0)
+            continue;
+        *coverage->entry = updated;
+        PUSH(*changes, text_format("%s %s: %s %s -> %s%s", step < 0 ? "tightened" : "raised", old.pattern,
+                                   axis_names[axis], number_visible(amount_value(from)),
+                                   number_visible(amount_value(to)), axis == AXIS_PEAK ? "" : " per op"));
+    }
     return NULL;
-}
-
-/* A pattern that matches this key alone. */
-static const char *literal_pattern(const char *key)
-{
-    struct writer writer;
-    FILE *out = writer_open(&writer);
-    for (; *key; key++)
-        fprintf(out, "%s%c", strchr("*?[\\", *key) ? "\\" : "", *key);
-    return writer_close(&writer);
 }
 
 static struct error *add_entry(struct budget *budget, const struct row *row, const struct rules *rules,
                                strings *changes)
 {
     struct budget_entry entry = {literal_pattern(row->key), .ops = row->figures[HEAD]->ops};
+    bool limited = false;
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++) {
+        limited |= rules->gates[axis];
         if (rules->gates[axis])
             TRY(check_known(budget, row, axis));
         entry.limits[axis] = rules->gates[axis] ? axis_amount(row->figures[HEAD], axis).total : UNKNOWN;
     }
+    if (!limited)
+        return error_new("%s: a budget has no times; give --gate some of allocs,bytes,net,peak",
+                         budget->path);
     PUSH(budget->entries, entry);
     PUSH(*changes, text_format("added %s", row->key));
     return NULL;

@@ -9,5 +9,6 @@ FALLIBLE check_budget(const struct budget *budget, struct run *run, const struct
                       struct verdict **verdict);
 
 /* Lowers limits to what the run needs, and adds the windows that have none. Raises or drops only what the
- * rules accept. Describes each change in `changes`. */
+ * rules accept, and refuses to raise a limit that a window which is not accepted shares. Describes each
+ * change in `changes`. */
 FALLIBLE check_update(struct budget *budget, struct run *run, const struct rules *rules, strings *changes);
