@@ -75,8 +75,8 @@ emulate() {
 }
 
 # unharmed SOURCE: a program of tests/programs does under the shim what it does alone, and its markers count.
-# Those left out exec (which leaves qemu), need another allocator or x86-64, or ask for less stack than
-# aarch64's minimum.
+# Those left out exec (which leaves qemu), need jemalloc or x86-64, ask for less stack than aarch64's minimum,
+# or get round the shim.
 unharmed() {
     local source=$ROOT/tests/programs/$1 plugin flags size count expected
     for plugin in $(sed -n 's,^// plugin: ,,p' "$source" | xargs); do
