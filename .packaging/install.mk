@@ -11,13 +11,14 @@ PACKAGING = VERSION=$(VERSION) BUILD=$(call quoted,$(BUILD)) PREFIX=$(call quote
 # `setup` installs what the goals beside it need. Alone, it prepares for building and testing.
 GOALS_AFTER_SETUP := $(filter-out setup clean help,$(MAKECMDGOALS))
 SETUP_GROUPS := build $(if $(GOALS_AFTER_SETUP),,test) \
-	$(if $(filter test units sanitized fuzz%,$(GOALS_AFTER_SETUP)),test) $(filter lint bench,$(GOALS_AFTER_SETUP))
+	$(if $(filter test units sanitized fuzz%,$(GOALS_AFTER_SETUP)),test) $(filter lint,$(GOALS_AFTER_SETUP)) \
+	$(if $(filter bench scale calibrate,$(GOALS_AFTER_SETUP)),bench)
 
 setup: ## install the packages that the other goals lack, as in `make setup demo`
 	@.packaging/setup $(SETUP_GROUPS)
 
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
-$(GOALS_AFTER_SETUP) $(REPORTER_OBJECTS) $(FUZZ_PROGRAMS): | setup
+$(GOALS_AFTER_SETUP) $(REPORTER_OBJECTS) $(FUZZ_PROGRAMS) $(WORKLOADS): | setup
 
 # A shim compiled before libunwind's headers arrived has no stacks, so the first setup makes it stale.
 $(SHIM_OBJECTS): $(BUILD)/setup.done

@@ -222,7 +222,7 @@ INSTALL='apt-get install -y -q --no-install-recommends --no-remove'
 @test "under make -j, nothing is compiled before setup has succeeded" {
     mock_apt
     echo libdw-dev | tee lacked >>missing
-    run -2 make -k -j4 -C "$ROOT" BUILD="$PWD/build" CC="echo compiled" demo test setup
+    run -2 make -k -j4 -C "$ROOT" BUILD="$PWD/build" CC="echo compiled" demo test bench setup
     has "$output" "could not install"
     lacks "$output" compiled
 }
