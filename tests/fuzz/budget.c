@@ -1,0 +1,30 @@
+/* Any text is a budget or an error, and a budget that is written out reads back the same. */
+#include "read/budget.h"
+#include "base/text.h"
+#include "fuzz.h"
+
+#include <string.h>
+
+static bool has_entry(const struct budget *budget, const struct budget_entry *wanted)
+{
+    EACH(entry, budget->entries)
+        if (text_same(entry->pattern, wanted->pattern))
+            return text_same(entry->why, wanted->why) && entry->ops == wanted->ops &&
+                   memcmp(entry->limits, wanted->limits, sizeof entry->limits) == 0;
+    return false;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct budget first, second;
+    if (!budget_parse("budget", text_copy_part((const char *)data, size), size, &first)) {
+        const char *text = budget_text(&first);
+        REQUIRE(!budget_parse("budget", text, strlen(text), &second));
+        REQUIRE(second.entries.count == first.entries.count);
+        EACH(entry, first.entries)
+            REQUIRE(has_entry(&second, entry));
+        REQUIRE(text_same(budget_text(&second), text));
+    }
+    mem_free_all();
+    return 0;
+}

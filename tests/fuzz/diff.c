@@ -1,0 +1,48 @@
+/* Any text as a diff, and each of its lines as a source path, a symbol and a window's name. */
+#include "attribute/wrappers.h"
+#include "base/text.h"
+#include "fuzz.h"
+#include "read/hunks.h"
+#include "read/name.h"
+#include "symbols/demangle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void look_up(const struct hunks *hunks, const char *path, int64_t number)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct changed_line *line = hunks_find(hunks, side, path, number);
+        REQUIRE(!line ||
+                (line->number == number && text_ends(path, line->path) && !strchr(line->text, '\n')));
+    }
+}
+
+static void read_as_name(const char *text)
+{
+    const struct name name = name_parse(text);
+    REQUIRE(text_starts(name.full, name.key) && text_starts(name.key, name_path(&name)));
+    REQUIRE(text_ends(name.key, name_method(&name)) && strstr(name.key, name_parameters(&name)));
+    REQUIRE(name_tags(&name).count == 0 || name.key != name.full);
+    REQUIRE(name_matches(&name, name.key));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = text_copy_part((const char *)data, size);
+    struct hunks hunks = {.root = "/tree"};
+    hunks_add(&hunks, text, "");
+    const char *path = "";
+    for (const char *line; (line = strsep(&text, "\n"));) {
+        if (text_starts(line, "--- "))
+            path = line + strlen("--- ");
+        if (text_starts(line, "@@ -"))
+            look_up(&hunks, path, strtol(line + strlen("@@ -"), NULL, 10));
+        /* A copy of its own, so that reading past its end is caught. */
+        line = text_copy(line);
+        read_as_name(line);
+        is_wrapper_name(demangle(line));
+    }
+    mem_free_all();
+    return 0;
+}

@@ -1,0 +1,99 @@
+/* Dumps, parted by form feeds: the first is the base, and the others are repeats of head. They are compared,
+ * listed and checked against a budget made from them, whole and then under --within, in every format. */
+#include "base/text.h"
+#include "commands/stages.h"
+#include "compare/check.h"
+#include "fuzz.h"
+
+#include <string.h>
+
+enum { DUMPS_TAKEN = 3 };
+
+static void render(const struct verdict *verdict, const struct listing *listing, const struct error *error)
+{
+    const strings names = text_split(format_names(listing != NULL), ",");
+    const bool has_stacks =
+        listing ? listing->run->stacks != STACKS_OFF : verdict && verdict->rows.at[0]->blame;
+    struct writer writer;
+    const struct canvas canvas = {writer_open(&writer), .top = 2};
+    EACH(name, names) {
+        const struct format *format = format_named(*name);
+        if (error && format->error)
+            format->error(&canvas, error);
+        if (error || (format->needs_stacks && !has_stacks))
+            continue;
+        if (listing)
+            format->listing(&canvas, listing);
+        else
+            format->verdict(&canvas, verdict);
+    }
+    const char *report = writer_close(&writer);
+    REQUIRE(text_utf8(report) == report && !strchr(report, '\033'));
+}
+
+static struct error *load(const uint8_t *data, size_t size, runs sides[SIDES])
+{
+    for (size_t i = 0, start = 0; i < DUMPS_TAKEN && start <= size; i++) {
+        const uint8_t *feed = memchr(data + start, '\f', size - start);
+        const size_t end = feed ? (size_t)(feed - data) : size;
+        struct run *run;
+        TRY(run_load(fuzz_file(data + start, end - start), &run));
+        /* The input must not choose which of this machine's files are opened. */
+        EACH(module, run->code.modules)
+            (*module)->has_sources = true;
+        PUSH(sides[i > 0], run);
+        start = end + 1;
+    }
+    if (sides[HEAD].count == 0)
+        PUSH(sides[HEAD], sides[BASE].at[0]);
+    return NULL;
+}
+
+/* A run keeps the budget that is made from it. */
+static struct error *check(const struct options *options, const runs sides[SIDES])
+{
+    struct budget budget = {.path = "budget"};
+    strings changes = {0};
+    struct verdict *verdict;
+    for (enum side side = 0; side < SIDES; side++) {
+        TRY(check_update(&budget, sides[side].at[0], &options->rules, &changes));
+        TRY(check_budget(&budget, sides[side].at[0], &options->rules, &verdict));
+        REQUIRE(side == HEAD || verdict->result != RESULT_REGRESSED);
+    }
+    blame_verdict(verdict, verdict->runs, &(struct inquiry){.wants_flames = true});
+    render(verdict, NULL, NULL);
+    return NULL;
+}
+
+static void report(const struct options *options, const runs sides[SIDES])
+{
+    struct verdict *verdict = NULL;
+    const struct error *error = stage_judge(options, sides, NULL, &verdict);
+    render(error ? NULL : verdict, NULL, error);
+    struct listing *listing;
+    if (!listing_new(sides[HEAD].at[0], &options->rules, true, &listing))
+        render(NULL, listing, NULL);
+    if ((error = check(options, sides)))
+        render(NULL, NULL, error);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct options options = {
+        .rules = {.gates = {[AXIS_ALLOCS] = true, [AXIS_BYTES] = true, [AXIS_TIME] = true},
+                  .job_kind = JOB_MEASURED,
+                  .allow_same_build = true}};
+    PUSH(options.outputs, (struct output){format_named("html"), NULL});
+    PUSH(options.rules.accepts, "old*");
+    runs sides[SIDES] = {0};
+    const struct error *error = load(data, size, sides);
+    if (error) {
+        render(NULL, NULL, error);
+    } else {
+        report(&options, sides);
+        options.rules.within = "allocate";
+        report(&options, sides);
+    }
+    mem_free_all();
+    return 0;
+}
