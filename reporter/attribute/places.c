@@ -15,6 +15,32 @@ static int in_cancelling_order(const void *left, const void *right)
     return a->changed != b->changed ? ORDER(a->changed, b->changed) : ORDER(a, b);
 }
 
+static uint32_t number_of(const struct line *line)
+{
+    return place_of_step(cursor_step(line->slice.at->cursor));
+}
+
+/* The lines all have one sum: `bases` of them are base's, and the rest head's. Where a line was added beside
+ * its like, and nothing shifted, the number tells the two apart. */
+static void cancel_alike(struct line *const *alike, size_t bases, size_t count)
+{
+    for (size_t base = 0, head = bases;
+         base < bases && head < count && !alike[base]->changed && !alike[head]->changed;) {
+        const int order = ORDER(number_of(alike[base]), number_of(alike[head]));
+        if (order == 0)
+            alike[base]->cancelled = alike[head]->cancelled = true;
+        base += order <= 0;
+        head += order >= 0;
+    }
+    for (size_t base = 0, head = bases; base < bases && head < count;)
+        if (alike[base]->cancelled)
+            base++;
+        else if (alike[head]->cancelled)
+            head++;
+        else
+            alike[base]->cancelled = alike[head]->cancelled = true;
+}
+
 static void cancel_equal_lines(lines *all)
 {
     VECTOR(struct line *) order = {0};
@@ -22,11 +48,10 @@ static void cancel_equal_lines(lines *all)
         PUSH(order, line);
     SORT(order, in_cancelling_order);
     for (size_t first = 0, end = 0; first < order.count; first = end) {
-        size_t heads = first;
+        size_t bases = 0;
         for (; end < order.count && change_order(order.at[end]->change, order.at[first]->change) == 0; end++)
-            heads += order.at[end]->side == BASE;
-        for (size_t base = first, head = heads; base < heads && head < end; base++, head++)
-            order.at[base]->cancelled = order.at[head]->cancelled = true;
+            bases += order.at[end]->side == BASE;
+        cancel_alike(&order.at[first], bases, end - first);
     }
     mem_free(order.at);
 }

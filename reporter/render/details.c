@@ -90,6 +90,24 @@ static void add_culprit(struct table *table, const struct verdict *verdict, cons
                               text_plain(text_cut(culprit->changed_line->text, SOURCE_SHOWN))));
 }
 
+/* Only of the axes on which the window changed. */
+static void write_explained(FILE *out, const struct blame *blame, struct change explained)
+{
+    const struct change total = blame->total;
+    const struct {
+        wide part, whole;
+        const char *unit;
+    } axes[] = {{explained.allocs, total.allocs, "allocations"},
+                {explained.bytes, total.bytes, "bytes"},
+                {explained.net, total.net, "bytes held"}};
+    strings shares = {0};
+    for (size_t i = 0; i < LENGTH(axes); i++)
+        if (axes[i].whole != 0)
+            PUSH(shares, text_format("%s of %s %s", number_visible(blame_value(blame, axes[i].part)),
+                                     number_visible(blame_value(blame, axes[i].whole)), axes[i].unit));
+    fprintf(out, "  explains %s\n", text_join(&shares, " and "));
+}
+
 static void write_culprits(FILE *out, const struct verdict *verdict, const struct blame *blame, size_t top)
 {
     struct table table = {.indent = "  ", .alignment = "rrr"};
@@ -104,12 +122,7 @@ static void write_culprits(FILE *out, const struct verdict *verdict, const struc
                                 : "(the rest: no stack)");
     }
     table_write(&table, out);
-    if (table.lines.count > 0)
-        fprintf(out, "  explains %s of %s allocations and %s of %s bytes\n",
-                number_visible(blame_value(blame, explained.allocs)),
-                number_visible(blame_value(blame, blame->total.allocs)),
-                number_visible(blame_value(blame, explained.bytes)),
-                number_visible(blame_value(blame, blame->total.bytes)));
+    write_explained(out, blame, explained);
 }
 
 const char *details_of_row(const struct verdict *verdict, const struct row *row, size_t top)
