@@ -17,9 +17,9 @@ static const char *command_in(const char *const *arguments)
 static struct error *capture(const char *repository, const char **output, va_list rest)
 {
     /* A hook must not run for a tree that is only there to be measured. A split index would write its shared
-     * part among the user's, and expire theirs. */
+     * part among the user's, and expire theirs. Line endings matter only to what is committed. */
     static const char *const settings[] = {"core.hooksPath=/dev/null", "core.fsmonitor=false",
-                                           "core.splitIndex=false"};
+                                           "core.splitIndex=false", "core.safecrlf=false"};
     strings arguments = {0};
     PUSH(arguments, "git");
     for (size_t i = 0; i < LENGTH(settings); i++) {

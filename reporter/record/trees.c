@@ -30,6 +30,8 @@ static struct error *snapshot_through(const char *index, struct checkout *checko
     if (ending_status(ending) != 0 && access(own_index, F_OK) == 0)
         return error_new("%s: cannot be copied to %s; check TMPDIR", own_index, index);
     setenv("GIT_INDEX_FILE", index, true);
+    /* Or an edit to a file that is marked assume-unchanged would go unmeasured. */
+    TRY(git(repository, NULL, "update-index", "-q", "--unmerged", "--really-refresh", NULL));
     TRY(git(repository, NULL, "add", "--update", NULL));
     TRY(git(repository, &checkout->tracked_tree, "write-tree", NULL));
     TRY(git(repository, NULL, "add", "--all", NULL));
@@ -38,7 +40,7 @@ static struct error *snapshot_through(const char *index, struct checkout *checko
 
 static struct error *snapshot(struct checkout *checkout)
 {
-    const char *index = text_format("%s.index", checkout->path);
+    const char *index = text_format("%s.allocdiff-index", checkout->path);
     struct error *error = snapshot_through(index, checkout);
     unsetenv("GIT_INDEX_FILE");
     unlink(index);
@@ -62,6 +64,33 @@ static struct error *backdate_new_files(const struct checkout *checkout, const c
                       AT_SYMLINK_NOFOLLOW);
         }
     return NULL;
+}
+
+static struct error *make_worktree(const struct checkout *checkout, const char *commit)
+{
+    TRY(git(checkout->repository, NULL, "worktree", "add", "--detach", "--no-checkout", checkout->path,
+            commit, NULL));
+    /* A repository's core.worktree names the user's files, and some settings make every worktree obey it. */
+    return git(checkout->path, NULL, "--work-tree=.", "read-tree", "--reset", "-u", "--no-recurse-submodules",
+               checkout->tree, NULL);
+}
+
+/* A submodule gets a repository of its own. A worktree would share the user's configuration, and a build that
+ * runs `git submodule update` would then point their submodule at the temporary folder for good. */
+static struct error *make_clone(const struct checkout *checkout, const char *commit)
+{
+    const char *repository = checkout->repository, *path = checkout->path, *objects;
+    TRY(git(repository, NULL, "clone", "--shared", "--no-checkout", "--template=", repository, path, NULL));
+    /* --shared does nothing for a shallow one. */
+    TRY(git(repository, &objects, "rev-parse", "--path-format=absolute", "--git-path", "objects", NULL));
+    TRY(file_replace(text_format("%s/.git/objects/info/alternates", path), text_format("%s\n", objects)));
+    TRY(git(path, NULL, "update-ref", "--no-deref", "HEAD", commit, NULL));
+    /* The user's repository writes the files, since it has the filters, and can fetch what it lacks. */
+    setenv("GIT_INDEX_FILE", text_format("%s/.git/index", path), true);
+    struct error *error = git(repository, NULL, text_format("--work-tree=%s", path), "read-tree", "--reset",
+                              "-u", "--no-recurse-submodules", checkout->tree, NULL);
+    unsetenv("GIT_INDEX_FILE");
+    return error;
 }
 
 /* The setting that makes the user's old copy of a submodule its source, or NULL if git has kept none. */
@@ -152,11 +181,7 @@ static struct error *add_checkout(struct trees *trees, enum side side, struct ch
         TRY(snapshot(&checkout));
     checkout.is_dirty = !text_same(checkout.tree, committed);
     PUSH(trees->sides[side], checkout);
-    TRY(git(checkout.repository, NULL, "worktree", "add", "--detach", "--no-checkout", checkout.path, commit,
-            NULL));
-    /* A submodule's core.worktree names the user's files, and some settings make every worktree obey it. */
-    TRY(git(checkout.path, NULL, "--work-tree=.", "read-tree", "--reset", "-u", "--no-recurse-submodules",
-            checkout.tree, NULL));
+    TRY((*checkout.within ? make_clone : make_worktree)(&checkout, commit));
     if (checkout.is_dirty)
         TRY(backdate_new_files(&checkout, commit));
     return add_submodules(trees, side, &checkout);
@@ -199,11 +224,10 @@ struct error *trees_diff(const struct trees *trees, struct hunks *hunks)
 
 void trees_remove(const struct trees *trees)
 {
-    for (enum side side = 0; side < SIDES; side++)
-        EACH(checkout, trees->sides[side]) {
-            folder_remove(checkout->path);
-            /* It fails only for a worktree that was never added. */
-            (void)!git(checkout->repository, NULL, "worktree", "remove", "--force", "--force", checkout->path,
-                       NULL);
-        }
+    for (enum side side = 0; side < SIDES && trees->sides[side].count > 0; side++) {
+        const struct checkout *top = trees->sides[side].at;
+        folder_remove(top->path);
+        /* It fails only for a worktree that was never added. */
+        (void)!git(top->repository, NULL, "worktree", "remove", "--force", "--force", top->path, NULL);
+    }
 }

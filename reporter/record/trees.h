@@ -1,4 +1,4 @@
-/* Temporary worktrees of a commit and of the user's files as they are now, submodules included. */
+/* Temporary worktrees of a commit and of the user's files as they are now, with clones for submodules. */
 #pragma once
 
 #include "base/error.h"

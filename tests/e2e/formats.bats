@@ -131,7 +131,7 @@ is_plain() {
 
 @test "one run writes several formats, each as it would be alone" {
     formats=(text json markdown junit github html folded)
-    flags=()
+    local flags=()
     for format in "${formats[@]}"; do
         flags+=(--format "$format=$format")
     done
@@ -147,6 +147,7 @@ is_plain() {
 }
 
 @test "with no verdict, each format says so, and no old report is left" {
+    local flags=()
     for format in text json markdown junit github html folded; do
         echo stale >"$format"
         flags+=(--format "$format=$format")

@@ -132,6 +132,12 @@ use_submodule() {
     same "$(state)" "$before"
 }
 
+@test "git: an edit to a file that git was told to assume unchanged is head too" {
+    git update-index --assume-unchanged bench.c
+    add_allocation
+    gate 1
+}
+
 @test "git: a stale binary, untracked or staged, does not pass for a fresh build" {
     add_allocation
     git show main:bench.c | cc -g -fno-builtin -x c -o old-\"bench\" -
@@ -172,7 +178,7 @@ use_submodule() {
     cd ../shallow
     refused "no merge base; this is a shallow clone: run \`git fetch --unshallow\`" git origin/main -- ./bench
     refused "fetch-depth: 0" git HEAD~1 -- ./bench
-    cd ..
+    cd "$BATS_TEST_TMPDIR"
     GIT_CEILING_DIRECTORIES=${PWD%/*} run -2 allocdiff git main -- ./bench
     has "$output" "not in a git work tree"
 }
@@ -272,4 +278,22 @@ use_submodule() {
     git submodule --quiet deinit lib
     echo words >README && commit
     run -0 allocdiff git main "${QUICK[@]}" --build 'rmdir lib' -- "$SCRIPT"
+}
+
+@test "git: a shallow submodule works, and is explained if it lacks the base's commit" {
+    use_submodule
+    (cd ../library && echo words >README && commit)
+    rm -rf lib && git clone -q --depth 1 "file://${PWD%/*}/library" lib
+    refused "submodule lib lacks commit" git main -- ./bench
+    commit && git branch -f main
+    add_allocation lib/bench.c
+    gate 1
+}
+
+@test "git: a build that updates its submodules does not reach the user's" {
+    use_submodule
+    add_allocation lib/bench.c
+    before=$(state)
+    gate 1 --build 'git submodule update --init --recursive && git describe --always && make'
+    same "$(state)" "$before"
 }
