@@ -175,6 +175,16 @@ static struct location call_site(struct scopes *scopes, struct unit *unit, Dwarf
                              .line = (int64_t)number_of(inlined, DW_AT_call_line)};
 }
 
+/* Line 0 is code that the compiler made of several lines: the function's own is then the nearest truth. */
+static struct location within_function(struct scopes *scopes, Dwarf_Die *function, struct location at)
+{
+    int line;
+    if (at.line == 0 && dwarf_decl_line(function, &line) == 0)
+        at.line = line & INT32_MAX;
+    at.function = function_name(scopes, function);
+    return at;
+}
+
 /* Adds the functions inlined in `parent` at the address, innermost first. `*at` is the place in the
  * innermost, and is left as the place in `parent`. */
 static void add_inlined(struct scopes *scopes, struct unit *unit, Dwarf_Die *parent, Dwarf_Addr address,
@@ -189,8 +199,7 @@ static void add_inlined(struct scopes *scopes, struct unit *unit, Dwarf_Die *par
             continue;
         add_inlined(scopes, unit, &die, address, found, at, depth + 1);
         if (tag == DW_TAG_inlined_subroutine) {
-            at->function = function_name(scopes, &die);
-            PUSH(*found, *at);
+            PUSH(*found, within_function(scopes, &die, *at));
             *at = call_site(scopes, unit, &die);
         }
         return;
@@ -228,7 +237,7 @@ static bool add_locations(struct scopes *scopes, Dwarf_Addr address, location_li
     struct span *function = function_at(scopes, address);
     if (function) {
         add_inlined(scopes, unit, &function->die, address, found, &at, 0);
-        at.function = function_name(scopes, &function->die);
+        at = within_function(scopes, &function->die, at);
     }
     PUSH(*found, at);
     return true;
@@ -268,10 +277,9 @@ static void add_callee(struct scopes *scopes, Dwarf_Addr address, location_list 
     location_list inner = {0};
     if (add_locations(scopes, calls->jump_count == 1 ? calls->jump : start, &inner)) {
         struct location at = inner.at[inner.count - 1];
-        int line;
-        if (calls->jump_count != 1 && dwarf_decl_line(&callee->die, &line) == 0)
-            at.line = line & INT32_MAX;
-        PUSH(*found, at);
+        if (calls->jump_count != 1)
+            at.line = 0;
+        PUSH(*found, within_function(scopes, &callee->die, at));
     }
     mem_free(inner.at);
 }

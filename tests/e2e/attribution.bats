@@ -160,6 +160,24 @@ only_row() {
     same "$(figure app.dump process:app '[.sites[] | [.function, .file, .line]]')" '[["fresh","fresh.c",1]]'
 }
 
+@test "two calls that clang merges are given their function's line, and not line 0" {
+    cat >app.c <<'END'
+#include <stdlib.h>
+void *volatile seen;
+int main(int count, char **words)
+{
+    if (count > 1)
+        seen = malloc(7);
+    else
+        seen = malloc(9);
+}
+END
+    variant app clang -g -O2 app.c
+    local line
+    line=$(figure app.dump process:app '.sites[0].line')
+    [[ $line == [38] ]]
+}
+
 @test "rows sum to the window's change, largest first, and the text gathers the rest" {
     edited -DCOPIED -DGROWN -DDEEP
     same "$(rows "$BASE" head.dump)" \
