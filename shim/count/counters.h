@@ -3,14 +3,21 @@
 
 #include "base/here.h"
 
-/* Calls and their bytes. Both change in one store, so that no snapshot has a call without its bytes. */
+/* Bytes and their calls. Both change in one store, so that no snapshot has a call without its bytes. */
 typedef uint64_t calls_and_bytes __attribute__((vector_size(16)));
+enum { BYTES, CALLS };
+
+INLINE calls_and_bytes one_call(size_t size)
+{
+    /* A scalar widens to the first lane for free. */
+    return (calls_and_bytes){size, 0} + (calls_and_bytes){0, 1};
+}
 
 struct counters {
     /* The hot path takes sizes below this. It is 0 in `counters_idle`, and in a forked child, where the
      * kernel wipes these pages: so one comparison sends every special case to the general path. */
     size_t quick_limit;
-    int64_t high; /* the highest net since the last window boundary */
+    int64_t room; /* how far net is below its highest since the last window boundary */
     volatile calls_and_bytes made, freed;
     uint64_t reallocs, failed;
 };
@@ -25,22 +32,26 @@ struct counts {
 
 INLINE int64_t counters_net(const struct counters *counters)
 {
-    const calls_and_bytes net = counters->made - counters->freed;
-    return (int64_t)net[1];
+    return (int64_t)(counters->made[BYTES] - counters->freed[BYTES]);
+}
+
+INLINE int64_t counters_high(const struct counters *counters)
+{
+    return counters_net(counters) + counters->room;
 }
 
 INLINE void counters_add_allocation(struct counters *counters, size_t size)
 {
-    const calls_and_bytes made = counters->made + (calls_and_bytes){1, size};
-    counters->made = made;
-    const int64_t net = (int64_t)(made[1] - counters->freed[1]);
-    if (UNLIKELY(net > counters->high))
-        counters->high = net;
+    counters->made += one_call(size);
+    counters->room -= (int64_t)size;
+    if (UNLIKELY(counters->room < 0))
+        PUBLISH(counters->room, 0);
 }
 
 INLINE void counters_add_free(struct counters *counters, size_t size)
 {
-    counters->freed += (calls_and_bytes){1, size};
+    counters->freed += one_call(size);
+    counters->room += (int64_t)size;
 }
 
 /* Any thread may take a snapshot. */
@@ -48,7 +59,7 @@ INLINE struct counts counters_snapshot(const struct counters *counters)
 {
     const calls_and_bytes freed = counters->freed, made = counters->made;
     return (struct counts){
-        made[0], made[1], freed[0], freed[1], OBSERVE(counters->reallocs), OBSERVE(counters->failed)};
+        made[CALLS], made[BYTES], freed[CALLS], freed[BYTES], OBSERVE(counters->reallocs), OBSERVE(counters->failed)};
 }
 
 INLINE struct counts counts_sum(struct counts a, struct counts b)

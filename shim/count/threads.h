@@ -74,7 +74,7 @@ INLINE void threads_update_quick(void)
 INLINE int64_t threads_high(const struct thread *thread)
 {
     const struct counters *other = thread->current == thread->counting ? thread->paused : thread->counting;
-    return higher(thread->high, thread->current->high + counters_net(other));
+    return higher(thread->high, counters_high(thread->current) + counters_net(other));
 }
 
 /* All that a thread has done, pauses included. */

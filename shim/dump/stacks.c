@@ -53,7 +53,7 @@ static bool is_decided(const struct context *context)
 
 static bool has_news(const struct site *site)
 {
-    return site->made[0] != site->written[0] || OBSERVE(site->freed_bytes) != site->written_freed_bytes;
+    return site->made[CALLS] != site->written[CALLS] || OBSERVE(site->freed_bytes) != site->written_freed_bytes;
 }
 
 static void write_site(struct site *site)
@@ -61,11 +61,11 @@ static void write_site(struct site *site)
     const calls_and_bytes made = site->made, gain = made - site->written;
     const uint64_t freed_bytes = OBSERVE(site->freed_bytes), smallest = OBSERVE(site->smallest);
     const uint64_t largest = OBSERVE(site->largest), lead = OBSERVE(site->lead);
-    const bool one_size = gain[0] == 0 || smallest >= largest;
+    const bool one_size = gain[CALLS] == 0 || smallest >= largest;
     json_open(NULL, '[');
     json_number(NULL, site->stack);
-    json_number(NULL, gain[0]);
-    json_number(NULL, gain[1]);
+    json_number(NULL, gain[CALLS]);
+    json_number(NULL, gain[BYTES]);
     if (freed_bytes != site->written_freed_bytes || !one_size)
         json_number(NULL, freed_bytes - site->written_freed_bytes);
     if (!one_size) {
@@ -73,7 +73,7 @@ static void write_site(struct site *site)
         json_number(NULL, largest);
         json_number(NULL, OBSERVE(site->usual));
         /* The lead is over the site's whole life, and the allocations already written may have made it. */
-        json_number(NULL, lead > site->written[0] ? lead - site->written[0] : 0);
+        json_number(NULL, lead > site->written[CALLS] ? lead - site->written[CALLS] : 0);
     }
     json_close(']');
     site->written = made;

@@ -53,5 +53,5 @@ INLINE void site_add_allocation(struct site *site, uint64_t size)
     const uint64_t usual = site->usual ^ ((site->usual ^ size) & -(uint64_t)(site->lead == 0));
     site->usual = usual;
     site->lead += 2 * (uint64_t)(usual == size) - 1;
-    site->made += (calls_and_bytes){1, size};
+    site->made += one_call(size);
 }

@@ -52,10 +52,10 @@ void local_restart_high(struct thread *thread)
 {
     struct counters *counters = thread->counting;
     thread->high = threads_high(thread);
-    thread->span_high = higher(thread->span_high, counters->high);
+    thread->span_high = higher(thread->span_high, counters_high(counters));
     if (thread->innermost)
-        thread->innermost->high = higher(thread->innermost->high, counters->high);
-    counters->high = counters_net(counters);
+        thread->innermost->high = higher(thread->innermost->high, counters_high(counters));
+    counters->room = 0;
 }
 
 void local_open(struct tally *tally)
@@ -82,7 +82,7 @@ struct totals local_so_far(const struct tally *tally)
     const struct thread *thread = tally->thread;
     const uint64_t now = local_clock(thread);
     /* Every window that opened later lies wholly inside this one. */
-    int64_t high = thread->counting->high;
+    int64_t high = counters_high(thread->counting);
     for (const struct tally *within = tally; within; within = within->inner)
         high = higher(high, within->high);
     return (struct totals){.counts = counts_since(counters_snapshot(thread->counting), tally->start),
@@ -133,7 +133,7 @@ void local_end(struct tally *tally, uint64_t ops)
 static void switch_counters(struct thread *thread, struct counters *counters)
 {
     local_restart_high(thread);
-    thread->paused->high = counters_net(thread->paused);
+    thread->paused->room = 0;
     thread->current = counters;
     thread->context = NULL;
     threads_update_quick();
