@@ -53,7 +53,7 @@ static struct slice narrow_to_line(const struct search *search, struct slice sli
         for (size_t j = 0; j < LENGTH(partners) - (own <= others); j++) {
             const long double score =
                 fit(search, partners[j] ? change_sum(line->change, partners[j]->change) : line->change);
-            if (score > best_fit || (score == best_fit && line->changed && !best->changed)) {
+            if (!best || score > best_fit || (score == best_fit && line->changed && !best->changed)) {
                 best_fit = score;
                 best = line;
                 best_partner = partners[j];

@@ -21,6 +21,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     if (seed % 2 || start == end || size - (end - start) + length > capacity)
         return LLVMFuzzerMutate(data, size, capacity);
     memmove(data + start + length, data + end, size - end);
-    memcpy(data + start, number, length);
+    for (size_t i = 0; i < length; i++)
+        data[start + i] = (uint8_t)number[i];
     return size - (end - start) + length;
 }
