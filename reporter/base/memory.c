@@ -3,16 +3,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 struct header {
-    LIST_ENTRY(header) link;
+    struct header *older, *newer;
 };
 
 _Static_assert(sizeof(struct header) % _Alignof(max_align_t) == 0,
                "blocks must stay aligned: pad the header");
 
-static LIST_HEAD(, header) blocks;
+/* A ring: the newest block is this one's `older`. */
+static struct header blocks = {&blocks, &blocks};
 
 void out_of_memory(void)
 {
@@ -20,15 +20,16 @@ void out_of_memory(void)
     exit(2);
 }
 
+/* A block keeps its place in the list, which is therefore in order of age. */
 void *mem_resize(void *block, size_t count, size_t size)
 {
     struct header *header = block ? (struct header *)block - 1 : NULL;
-    if (header)
-        LIST_REMOVE(header, link);
     if ((size > 0 && count > SIZE_MAX / 2 / size) ||
         !(header = realloc(header, sizeof *header + count * size)))
         out_of_memory();
-    LIST_INSERT_HEAD(&blocks, header, link);
+    if (!block)
+        *header = (struct header){blocks.older, &blocks};
+    header->older->newer = header->newer->older = header;
     return header + 1;
 }
 
@@ -46,18 +47,29 @@ void mem_free(void *block)
 {
     if (block) {
         struct header *header = (struct header *)block - 1;
-        LIST_REMOVE(header, link);
+        header->older->newer = header->newer;
+        header->newer->older = header->older;
         free(header);
+    }
+}
+
+void *mem_mark(void)
+{
+    return mem_resize(NULL, 0, 0);
+}
+
+void mem_free_since(void *mark)
+{
+    const struct header *kept = mark ? ((struct header *)mark - 1)->older : &blocks;
+    for (struct header *header = blocks.older, *older; header != kept; header = older) {
+        older = header->older;
+        mem_free(header + 1);
     }
 }
 
 void mem_free_all(void)
 {
-    for (struct header *header = LIST_FIRST(&blocks), *next; header; header = next) {
-        next = LIST_NEXT(header, link);
-        free(header);
-    }
-    LIST_INIT(&blocks);
+    mem_free_since(NULL);
 }
 
 char *text_copy(const char *text)

@@ -19,6 +19,10 @@ __attribute__((returns_nonnull)) void *mem_copy(const void *bytes, size_t size);
 __attribute__((returns_nonnull)) void *mem_resize(void *block, size_t count, size_t size);
 void mem_free(void *block);
 
+/* For a loop over many windows: frees all that was first allocated after a mark, and the mark. */
+void *mem_mark(void);
+void mem_free_since(void *mark);
+
 /* Frees everything, for a caller that runs many jobs in one process. */
 void mem_free_all(void);
 

@@ -21,15 +21,18 @@ long double amount_change(struct amount a, struct amount b)
 
 int number_decimals(long double change)
 {
-    const int needed = change == 0 ? 0 : 1 - (int)floorl(log10l(fabsl(change)));
+    const int needed = change == 0 || fabsl(change) >= 1 ? 0 : 1 - (int)floorl(log10l(fabsl(change)));
     return needed < 2 ? 2 : needed;
 }
 
 const char *number_text(long double value, int decimals)
 {
     char digits[128], grouped[192];
-    size_t end =
-        (size_t)snprintf(digits, sizeof digits, "%.*Lf", decimals < 60 ? decimals : 60, fabsl(value));
+    const long double size = fabsl(value);
+    /* Most figures are whole, and printing a long double is slow. */
+    size_t end = size < 0x1p63L && size == (long double)(int64_t)size
+                     ? (size_t)snprintf(digits, sizeof digits, "%jd", (intmax_t)size)
+                     : (size_t)snprintf(digits, sizeof digits, "%.*Lf", decimals < 60 ? decimals : 60, size);
     const size_t whole = strcspn(digits, ".");
     while (end > whole && (digits[end - 1] == '0' || digits[end - 1] == '.'))
         end--;

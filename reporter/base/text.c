@@ -115,6 +115,8 @@ const char *text_utf8(const char *text)
 size_t text_width(const char *text)
 {
     size_t width = 0;
+    for (; *text > 0 && (unsigned char)*text < 0x80; text++)
+        width++;
     for (size_t length; *text; text += length ? length : 1) {
         wchar_t character = (unsigned char)*text;
         length = character < 0x80 ? 1 : decode(text, &character);

@@ -253,7 +253,7 @@ const char *details_of_window(const struct listing *listing, const struct window
     }
     add_parts(&table, window, top);
     add_sites(&table, listing, window, top);
-    if (table.lines.count == 0)
+    if (table.line_count == 0)
         return "";
     struct writer writer;
     table_write(&table, writer_open(&writer));

@@ -76,7 +76,10 @@ void json_listing(const struct canvas *canvas, const struct listing *listing)
         json_pack("{so so so so}", "command", json_texts(&run->conditions->command), "host", json_host(run),
                   "build", json_build(run), "notes", json_texts(&listing->notes));
     struct json_stream stream = json_stream_open(canvas->out, document, "windows");
-    EACH(listed, listing->windows)
+    EACH(listed, listing->windows) {
+        void *mark = mem_mark();
         json_stream_add(&stream, window_json(listing, listed->window));
+        mem_free_since(mark);
+    }
     json_stream_close(&stream);
 }

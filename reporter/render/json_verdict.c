@@ -175,8 +175,11 @@ void json_verdict(const struct canvas *canvas, const struct verdict *verdict)
     const char *result = (const char *const[]){"neutral", "improved", "regressed"}[verdict->result];
     struct json_stream stream = json_stream_open(canvas->out, document_for(verdict, result), "benchmarks");
     EACH(row, verdict->rows)
-        if ((*row)->figures[BASE] && (*row)->figures[HEAD])
+        if ((*row)->figures[BASE] && (*row)->figures[HEAD]) {
+            void *mark = mem_mark();
             json_stream_add(&stream, row_json(verdict, *row));
+            mem_free_since(mark);
+        }
     json_stream_close(&stream);
 }
 

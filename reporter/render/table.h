@@ -1,26 +1,27 @@
 /* Columns of plain text, aligned by their width on a terminal. */
 #pragma once
 
-#include "base/memory.h"
-
-#include <stdio.h>
+#include "base/text.h"
 
 enum { TABLE_COLUMNS = 12 };
 
+/* It copies what it is given, to memory that mem_free_since leaves alone. Set the first two fields. */
 struct table {
     const char *indent;
     const char *alignment; /* 'l' or 'r' for each column */
-    VECTOR(struct table_line {
-        const char *colour; /* an escape sequence, or NULL */
-        strings cells;
-        const char *after; /* whole lines to follow this one, or NULL */
-    })
-    lines;
+    size_t line_count;
+
+    struct writer pieces; /* each a kind, a string and its terminator */
+    size_t column, widths[TABLE_COLUMNS];
 };
 
-/* Starts a line, and adds a cell to it. */
+/* Starts a line. `colour` is an escape sequence, or NULL. */
 void table_line(struct table *table, const char *colour);
+
 void table_cell(struct table *table, const char *text);
+
+/* Adds whole lines, which are not aligned. */
 void table_after(struct table *table, const char *text);
 
-void table_write(const struct table *table, FILE *out);
+/* Writes the table, and frees it. */
+void table_write(struct table *table, FILE *out);

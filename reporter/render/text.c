@@ -50,6 +50,21 @@ static void add_row(struct table *table, const struct verdict *verdict, const st
     table_cell(table, phrase_status(verdict, row));
 }
 
+static void add_headings(struct table *table, const struct canvas *canvas, const bool *columns)
+{
+    table_after(table, "\n");
+    table_line(table, paint(canvas, BOLD));
+    table_cell(table, "window");
+    table_cell(table, "ops");
+    for (enum axis axis = 0; axis < AXES; axis++)
+        if (columns[axis])
+            table_cell(table, phrase_heading(axis));
+    if (columns[AXIS_TIME]) {
+        table_cell(table, "noise");
+        table_cell(table, "gate");
+    }
+}
+
 void text_verdict(const struct canvas *canvas, const struct verdict *verdict)
 {
     const char *colour = verdict->result == RESULT_REGRESSED ? BOLD RED : BOLD GREEN;
@@ -58,33 +73,24 @@ void text_verdict(const struct canvas *canvas, const struct verdict *verdict)
     bool columns[AXES];
     phrase_columns(verdict, columns);
     struct table table = {.alignment = "lr"};
-    table_line(&table, paint(canvas, BOLD));
-    table_cell(&table, "window");
-    table_cell(&table, "ops");
-    for (enum axis axis = 0; axis < AXES; axis++)
-        if (columns[axis])
-            table_cell(&table, phrase_heading(axis));
-    if (columns[AXIS_TIME]) {
-        table_cell(&table, "noise");
-        table_cell(&table, "gate");
-    }
     const bool all_quiet = !row_is_notable(verdict->rows.at[0]) && verdict->rows.count <= QUIET_ROWS_SHOWN;
-    bool spaced = false;
+    bool spaced = false, any = false;
     EACH(row, verdict->rows) {
+        void *mark = mem_mark();
         const char *details = details_of_row(verdict, *row, canvas->top);
-        if (!all_quiet && !row_is_notable(*row) && !*details)
-            continue;
-        if (spaced)
-            table_after(&table, text_format("%s\n", table.lines.at[table.lines.count - 1].after));
-        table_line(&table, paint(canvas, colour_of(*row)));
-        add_row(&table, verdict, *row, columns);
-        spaced = *details;
-        table_after(&table, spaced ? text_format("\n%s", details) : NULL);
+        if (all_quiet || row_is_notable(*row) || *details) {
+            if (!any)
+                add_headings(&table, canvas, columns);
+            table_after(&table, spaced ? "\n" : "");
+            table_line(&table, paint(canvas, colour_of(*row)));
+            add_row(&table, verdict, *row, columns);
+            any = true;
+            spaced = *details;
+            table_after(&table, spaced ? text_format("\n%s", details) : "");
+        }
+        mem_free_since(mark);
     }
-    if (table.lines.count > 1) {
-        fputc('\n', canvas->out);
-        table_write(&table, canvas->out);
-    }
+    table_write(&table, canvas->out);
     const strings notes = phrase_notes(verdict);
     write_notes(canvas, &notes);
 }
@@ -118,6 +124,7 @@ void text_listing(const struct canvas *canvas, const struct listing *listing)
     for (size_t i = 0; i < LENGTH(headings); i++)
         table_cell(&table, headings[i]);
     EACH(listed, listing->windows) {
+        void *mark = mem_mark();
         const struct window *window = listed->window;
         const struct figures *f = &window->figures;
         const int64_t totals[] = {f->ops, f->allocs, f->bytes, f->frees, f->net, f->peak};
@@ -130,6 +137,7 @@ void text_listing(const struct canvas *canvas, const struct listing *listing)
         table_cell(&table, f->ns == UNKNOWN ? "-" : number_duration(f->ns));
         table_cell(&table, window->is_process && f->ns != UNKNOWN ? "(whole-process wall time)" : "");
         table_after(&table, details_of_window(listing, window, canvas->top));
+        mem_free_since(mark);
     }
     table_write(&table, canvas->out);
     write_notes(canvas, &listing->notes);
