@@ -22,7 +22,7 @@ sanitized: all ## run the reporter's tests under ASan and UBSan
 		tests/run --filter-tags reporter tests/e2e
 
 lint: ## run clang-format, clang-tidy, shellcheck, mandoc and actionlint
-	.ci/lint $(COMMON) -Ishim $(REPORTER_FLAGS)
+	.ci/lint -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"'
 
 self-check: all ## gate the reporter's own allocations; UPDATE=--update tightens the budget
 	$(BUILD)/allocdiff run -o $(BUILD)/self.dump -- $(BUILD)/allocdiff --allow-same-build --format json \

@@ -15,7 +15,7 @@ static size_t slots_size(size_t capacity)
 /* Returns whether the key is new. */
 static bool place(struct table_slots *slots, struct table_slot entry)
 {
-    for (size_t i = table_hash(entry.a, entry.b);; i++) {
+    for (size_t i = table_home(slots, entry.a, entry.b);; i++) {
         struct table_slot *slot = &slots->at[i & slots->mask];
         const bool vacant = !slot->value;
         if (vacant || (slot->a == entry.a && slot->b == entry.b)) {
@@ -35,6 +35,7 @@ static bool grow(struct table *table)
     if (!slots)
         return false;
     slots->mask = capacity - 1;
+    slots->shift = (size_t)__builtin_clzl(slots->mask);
     for (size_t i = 0; i < old_capacity; i++)
         if (old->at[i].value)
             place(slots, old->at[i]);

@@ -12,6 +12,7 @@ struct table_slot {
 
 struct table_slots {
     size_t mask;
+    size_t shift; /* leaves as many bits as the mask has */
     struct table_slot at[];
 };
 
@@ -20,9 +21,9 @@ struct table {
     size_t count;
 };
 
-INLINE size_t table_hash(uintptr_t a, uintptr_t b)
+INLINE size_t table_home(const struct table_slots *slots, uintptr_t a, uintptr_t b)
 {
-    return (a * 0x9e3779b97f4a7c15 + b * 0xc2b2ae3d27d4eb4f) >> 32;
+    return (a * 0x9e3779b97f4a7c15 + b * 0xc2b2ae3d27d4eb4f) >> slots->shift;
 }
 
 INLINE void *table_find(const struct table *table, uintptr_t a, uintptr_t b)
@@ -31,7 +32,7 @@ INLINE void *table_find(const struct table *table, uintptr_t a, uintptr_t b)
     if (UNLIKELY(!slots))
         return NULL;
     const size_t mask = slots->mask;
-    for (size_t i = table_hash(a, b);; i++) {
+    for (size_t i = table_home(slots, a, b);; i++) {
         const struct table_slot *slot = &slots->at[i & mask];
         void *value = OBSERVE(slot->value);
         if (LIKELY(slot->a == a && slot->b == b) || !value)
