@@ -68,7 +68,7 @@ static void settle_renames(accounts *open, struct blame *blame)
     drop_settled(open);
 }
 
-/* What a one-sided function allocates beneath a caller that both sides have. */
+/* The change in what a function allocates beneath a caller that both sides have. */
 struct claim {
     uint32_t caller;
     struct slice slice;
@@ -77,8 +77,9 @@ struct claim {
 
 static struct cursor two_sided_caller(struct cursor cursor)
 {
-    while (cursor.stack && is_one_sided(cursor_step(cursor)->function))
+    do
         cursor = cursor_caller(cursor);
+    while (cursor.stack && is_one_sided(cursor_step(cursor)->function));
     return cursor;
 }
 
@@ -109,17 +110,15 @@ static bool settle_claims(const struct claim *claims, size_t count, struct chang
     return change_is_zero(all);
 }
 
-/* Inlining without debug information, or a helper taken out of its caller, leaves a function on
- * one side only. What it allocates shows under the caller on the other. Returns whether any entry moved. */
-static bool fold_into_callers(const struct ledger *ledger, const accounts *open)
+/* Returns whether any entry moved. */
+static bool fold_into_callers(const struct ledger *ledger, const accounts *open, bool only_one_sided)
 {
     VECTOR(struct claim) claims = {0};
     struct map owners = {0};
     EACH(account, *open) {
-        if (!is_one_sided(account->function)) {
-            *map_pair_slot(&owners, account->function->index, 0) = account;
+        *map_pair_slot(&owners, account->function->index, 0) = account;
+        if (only_one_sided && !is_one_sided(account->function))
             continue;
-        }
         struct slice rest = account->slice;
         for (size_t i = 0; i < rest.count; i++) {
             const struct step *caller = cursor_step(two_sided_caller(rest.at[i].cursor));
@@ -136,11 +135,27 @@ static bool fold_into_callers(const struct ledger *ledger, const accounts *open)
         while (end < claims.count && claims.at[end].caller == claims.at[first].caller)
             end++;
         const struct account *owner = *map_pair_slot(&owners, claims.at[first].caller, 0);
-        moved |= settle_claims(&claims.at[first], end - first, owner ? owner->change : (struct change){0});
+        /* Two functions that both sides have, and that trade allocations, are a change worth showing. */
+        if (owner || only_one_sided)
+            moved |=
+                settle_claims(&claims.at[first], end - first, owner ? owner->change : (struct change){0});
     }
     mem_free(claims.at);
     map_free(&owners);
     return moved;
+}
+
+/* Inlining without debug information, or a helper taken out of its caller, leaves a function on one side
+ * only. What it allocates shows under the caller on the other. */
+static bool fold_one_sided(const struct ledger *ledger, const accounts *open)
+{
+    return fold_into_callers(ledger, open, true);
+}
+
+/* The same goes for a function that is inlined in some of its callers only. */
+static bool fold_any(const struct ledger *ledger, const accounts *open)
+{
+    return fold_into_callers(ledger, open, false);
 }
 
 accounts netting_settle(struct ledger *ledger, struct blame *blame)
@@ -149,7 +164,8 @@ accounts netting_settle(struct ledger *ledger, struct blame *blame)
     if (blame->is_whole)
         return open;
     settle_renames(&open, blame);
-    bool (*const passes[])(const struct ledger *, const accounts *) = {jumps_settle, fold_into_callers};
+    bool (*const passes[])(const struct ledger *, const accounts *) = {jumps_settle, fold_one_sided,
+                                                                       fold_any};
     for (size_t i = 0; i < LENGTH(passes); i++)
         if (passes[i](ledger, &open)) {
             mem_free(open.at);

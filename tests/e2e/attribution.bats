@@ -89,6 +89,34 @@ repository() {
     same "$(rows optimised.dump "$BASE")" ""
 }
 
+@test "a function that is inlined in one caller only has no rows, without debug information" {
+    cat >app.c <<'END'
+#include <stdlib.h>
+void *volatile seen;
+void pair(void) { seen = malloc(3); seen = malloc(5); seen = NULL; }
+void (*volatile indirect)(void) = pair;
+void twice(void) { seen = malloc(1); pair(); pair(); seen = NULL; }
+void (*volatile outer)(void) = twice;
+int main(void) { outer(); indirect(); }
+END
+    variant plain gcc -g -O0 app.c
+    variant optimised gcc -O3 app.c
+    same "$(figure optimised.dump process:optimised '[.sites[].function] | sort')" '["pair","twice"]'
+    same "$(rows plain.dump optimised.dump)" ""
+}
+
+@test "two functions that trade allocations are both shown" {
+    cat >app.c <<'END'
+#include <stdlib.h>
+void first(int count) { while (count--) free(malloc(8)); }
+void second(int count) { while (count--) free(malloc(8)); }
+int main(void) { first(5 + TRADED); second(5 - TRADED); }
+END
+    variant base gcc -g -O0 -fno-builtin -DTRADED=0 app.c
+    variant head gcc -g -O0 -fno-builtin -DTRADED=2 app.c
+    same "$(rows base.dump head.dump)" "first:2 2 16, second:3 -2 -16"
+}
+
 @test "with debug information on one side only, a change goes to the function that has a symbol" {
     edited -DCOPIED -g0
     same "$(rows "$BASE" head.dump)" "make_node:null 10 50"
