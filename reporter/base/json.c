@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FLAGS = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) };
 
@@ -35,10 +36,13 @@ json_t *json_exact(long double value)
 static void write_value(FILE *out, const json_t *value)
 {
     char *text = json_dumps(value, FLAGS);
-    if (text)
-        fputs(text, out);
-    else
+    if (!text)
         out_of_memory();
+    /* A CI runner obeys "##[" anywhere in its log. */
+    const char *rest = text;
+    for (const char *command; (command = strstr(rest, "##[")); rest = command + 1)
+        fprintf(out, "%.*s\\u0023", (int)(command - rest), rest);
+    fputs(rest, out);
     free(text);
 }
 

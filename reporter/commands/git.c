@@ -17,7 +17,8 @@ struct job {
     struct trees trees;
     struct sitting sitting;
     struct hunks hunks;
-    const char *commits[SIDES];
+    const char *top, *commits[SIDES];
+    bool same_build_asked_for;
 };
 
 static const char *const side_names[SIDES] = {"base", "head"};
@@ -25,9 +26,10 @@ static const char *const side_names[SIDES] = {"base", "head"};
 static struct error *lay_out(struct job *job)
 {
     struct options *options = job->options;
-    const char *start = options->repository ? options->repository : ".", *ref = options->operands.at[0], *top,
+    const char *start = options->repository ? options->repository : ".", *ref = options->operands.at[0],
                *prefix;
-    TRY(git_top(start, &top));
+    TRY(git_top(start, &job->top));
+    const char *top = job->top;
     TRY(git(start, &prefix, "rev-parse", "--show-prefix", NULL));
     TRY(git_commit(top, "HEAD", &job->commits[HEAD]));
     TRY(git_merge_base(top, ref, &job->commits[BASE]));
@@ -79,6 +81,28 @@ static struct error *build(const struct job *job, enum side side)
     return error;
 }
 
+/* A command with an absolute path, or a library found by one, runs the user's own build on both sides. */
+static struct error *check_trees_ran(const struct job *job, struct verdict *verdict)
+{
+    const struct run *base = verdict->runs[BASE].at[0], *head = verdict->runs[HEAD].at[0];
+    const char *own = NULL;
+    if (job->same_build_asked_for || verdict->result == RESULT_REGRESSED || verdict->rebuilt.count > 0 ||
+        !text_same(base->build, head->build))
+        return NULL;
+    EACH(module, head->modules) {
+        if (path_under((*module)->path, job->hunks.root))
+            return NULL;
+        own = path_under((*module)->path, job->top) ? (*module)->path : own;
+    }
+    if (own || (job->options->repository && job->options->build))
+        return error_new(
+            "both sides ran %s, and nothing that was built for them; give the command and its libraries "
+            "paths inside the temporary tree, such as ./bench, or pass --allow-same-build",
+            own ? own : "the same installed program");
+    verdict_note(verdict, "neither side loaded a program or a library from its tree");
+    return NULL;
+}
+
 static bool counts_rose(const struct verdict *verdict)
 {
     EACH(row, verdict->rows)
@@ -114,6 +138,8 @@ static struct error *run_job(struct job *job, struct outcome *outcome)
     TRY(lay_out(job));
     setenv("ALLOCDIFF_TREE", job->hunks.root, true);
     setenv("ALLOCDIFF_ORIGIN", path_resolve(NULL, path_absolute("./")), true);
+    PUSH(job->studio.settings.variables, "ALLOCDIFF_TREE");
+    PUSH(job->studio.settings.variables, "ALLOCDIFF_ORIGIN");
     for (enum side side = 0; side < SIDES && options->build; side++)
         TRY(build(job, side));
     runs sides[SIDES] = {0};
@@ -121,15 +147,14 @@ static struct error *run_job(struct job *job, struct outcome *outcome)
     TRY(stage_judge(options, sides, &job->hunks, &outcome->verdict));
 
     struct verdict *verdict = outcome->verdict;
-    bool dirty = false, wants_flames = false;
+    TRY(check_trees_ran(job, verdict));
+    bool dirty = false;
     EACH(checkout, job->trees.sides[HEAD])
         dirty |= checkout->is_dirty;
-    EACH(output, options->outputs)
-        wants_flames |= output->format->wants_flames;
     verdict->commits[BASE] = job->commits[BASE];
     verdict->commits[HEAD] = text_format("%s%s", job->commits[HEAD], dirty ? "-dirty" : "");
     if (sides[HEAD].at[0]->stacks == STACKS_OFF &&
-        (counts_rose(verdict) || verdict->counts.unstable > 0 || wants_flames)) {
+        (counts_rose(verdict) || verdict->counts.unstable > 0 || options->wants_flames)) {
         const struct error *error = explain_with_stacks(job, verdict);
         if (error)
             verdict_note(verdict, "the rerun with stacks failed: %s", error->message);
@@ -139,7 +164,8 @@ static struct error *run_job(struct job *job, struct outcome *outcome)
 
 struct error *command_git(const struct options *options, struct outcome *outcome)
 {
-    struct job *job = NEW(struct job, .options = mem_copy(options, sizeof *options));
+    struct job *job = NEW(struct job, .options = mem_copy(options, sizeof *options),
+                          .same_build_asked_for = options->rules.allow_same_build);
     struct error *error = run_job(job, outcome);
     trees_remove(&job->trees);
     studio_close(&job->studio);

@@ -108,6 +108,7 @@ static struct error *settle_outputs(struct options *options)
     EACH(output, options->outputs) {
         output->format = output->format ? output->format : format_named("text");
         output->path = text_same(output->path, "-") ? NULL : output->path;
+        options->wants_flames |= output->format->wants_flames;
         on_stdout += !output->path;
         for (const struct output *other = options->outputs.at; other < output; other++)
             if (output->path && text_same(output->path, other->path))

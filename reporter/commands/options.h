@@ -25,6 +25,7 @@ struct options {
     const char *changed;
 
     VECTOR(struct output) outputs;
+    bool wants_flames; /* for any of them */
     int64_t top;
     enum axis weight;
 

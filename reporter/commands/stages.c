@@ -32,9 +32,8 @@ static struct error *read_changes(const char *ref, const struct hunks **result)
 
 struct error *stage_prepare(const struct options *options, const runs sides[SIDES], struct inquiry *inquiry)
 {
-    *inquiry = (struct inquiry){.naming = naming_new(sides, &options->skips)};
-    EACH(output, options->outputs)
-        inquiry->wants_flames |= output->format->wants_flames;
+    *inquiry =
+        (struct inquiry){.naming = naming_new(sides, &options->skips), .wants_flames = options->wants_flames};
     if (options->changed)
         TRY(read_changes(options->changed, &inquiry->hunks));
     if (!options->rules.within)

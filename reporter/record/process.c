@@ -95,6 +95,8 @@ struct error *process_run(const struct command *command, struct ending *ending)
     if (error)
         return error_new("%s: cannot be run: %s; check the command%s", command->arguments[0], strerror(error),
                          command->folder ? ", and that the build makes it" : "");
+    if (command->pid)
+        *command->pid = pid;
     running = command->background ? -pid : pid;
     if (stop_signal && !stopped_before)
         kill(running, stop_signal);

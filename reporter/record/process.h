@@ -3,10 +3,13 @@
 
 #include "read/dump.h"
 
+#include <sys/types.h>
+
 struct command {
     const char *const *arguments;
     char *const *environment; /* NULL for allocdiff's own */
     const char *folder;       /* NULL for allocdiff's own */
+    pid_t *pid;               /* where to store it, or NULL */
     bool steady;              /* turn address randomisation off, where that is allowed */
 
     /* A command in the background has no input, and a process group of its own, so that all it starts can be

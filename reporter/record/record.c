@@ -46,7 +46,7 @@ static struct error *clear_dump(const char *path)
     return NULL;
 }
 
-static struct error *complete(const struct studio *studio, const struct take *take,
+static struct error *complete(const struct studio *studio, const struct take *take, pid_t pid,
                               struct recording *recording)
 {
     const struct ending ending = recording->ending;
@@ -60,6 +60,13 @@ static struct error *complete(const struct studio *studio, const struct take *ta
                   "dynamically");
     TRY(append_status(take->dump, ending, take->under_shell, studio->sitting));
     TRY(run_load(take->dump, &recording->run));
+    if (recording->run->dumps.at[0]->images.at[0]->pid != pid) {
+        unlink(take->dump);
+        return error_new("%s is static or setuid, so each program that it starts is a run of its own and "
+                         "replaces the last; "
+                         "run those directly, or start them from a shell",
+                         take->arguments[0]);
+    }
     TRY(run_check_measured(recording->run));
     sources_find(&recording->run->code, true);
     return append_sources(take->dump, &recording->run->code);
@@ -70,9 +77,10 @@ struct error *record(const struct studio *studio, const struct take *take, struc
     *recording = (struct recording){0};
     TRY(process_check_stop());
     TRY(clear_dump(take->dump));
+    pid_t pid = 0;
     const struct command command = {take->arguments,
                                     steady_environment(&studio->settings, studio->library, take->dump),
-                                    take->folder, .steady = studio->steady};
+                                    take->folder, .pid = &pid, .steady = studio->steady};
     if (take->quiet) {
         const char *output;
         TRY(process_capture(command, &recording->ending, &output, NULL));
@@ -82,7 +90,7 @@ struct error *record(const struct studio *studio, const struct take *take, struc
     } else {
         TRY(process_run(&command, &recording->ending));
     }
-    struct error *error = complete(studio, take, recording);
+    struct error *error = complete(studio, take, pid, recording);
     if (error)
         error->detail = recording->last_output;
     return error;

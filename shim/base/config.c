@@ -23,7 +23,9 @@ const char *environment_find(char *const *environment, const char *name)
 static const char *setting(const char *name)
 {
     const char *value = environment_find(config.environment, name);
-    return value && *value ? arena_copy(value, strlen(value)) : NULL;
+    /* Not from the arena: where mmap fails, the dump must still go to the right place, and say so. */
+    char *copy = value && *value ? private_alloc(1, strlen(value) + 1) : NULL;
+    return copy ? memcpy(copy, value, strlen(value)) : NULL;
 }
 
 /* Reads exactly `length` digits. */

@@ -1,6 +1,7 @@
 /* The ways to run another program. Each leaves a record, so that one which escapes the shim is noticed. */
 #include "base/config.h"
 #include "base/lock.h"
+#include "base/memory.h"
 #include "base/next.h"
 #include "dump/image.h"
 #include "dump/sink.h"
@@ -64,14 +65,51 @@ static int after_exec(struct launch launch, int result)
     return result;
 }
 
+static bool keeps_shim(char *const *environment)
+{
+    const char *preload = environment_find(environment, "LD_PRELOAD");
+    return preload &&
+           (strstr(preload, "libcountalloc") || (config.preload && strstr(preload, config.preload)));
+}
+
+/* How many entries an environment needs if COUNTALLOC_RUN has to be put back in it, or else 1. A launcher
+ * that keeps the shim and drops that variable would start a new run, which would replace this one's dump. */
+static size_t room_for_run(char *const *environment)
+{
+    life_start();
+    if (!address_is_readable((uintptr_t)environment) || !keeps_shim(environment) ||
+        environment_find(environment, "COUNTALLOC_RUN"))
+        return 1;
+    size_t count = 0;
+    while (environment[count])
+        count++;
+    return count + 2;
+}
+
+static char *const *with_run(char *const *environment, char **room, size_t size)
+{
+    if (size == 1)
+        return environment;
+    room[0] = sink_run_variable();
+    memcpy(room + 1, environment, (size - 1) * sizeof *room);
+    return room;
+}
+
+/* On the stack, since a vfork child shares everything else. */
+#define JOIN_RUN(environment)              \
+    char *room[room_for_run(environment)]; \
+    (environment) = with_run(environment, room, LENGTH(room))
+
 static int run_path(const char *path, char *const arguments[], char *const environment[])
 {
+    JOIN_RUN(environment);
     const struct launch launch = before_exec(path, false);
     return after_exec(launch, next.execve(path, arguments, environment));
 }
 
 static int run_search(const char *file, char *const arguments[], char *const environment[])
 {
+    JOIN_RUN(environment);
     const struct launch launch = before_exec(file, true);
     return after_exec(launch, next.execvpe(file, arguments, environment));
 }
@@ -105,6 +143,7 @@ EXPORT int execvp(const char *file, char *const arguments[])
 
 EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
 {
+    JOIN_RUN(environment);
     const struct launch launch = before_exec(arguments[0] ? arguments[0] : "", true);
     return after_exec(launch, next.fexecve(fd, arguments, environment));
 }
@@ -113,6 +152,7 @@ EXPORT int execveat(int folder, const char *path, char *const arguments[], char 
                     int flags);
 int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags)
 {
+    JOIN_RUN(environment);
     const struct launch launch = before_exec(*path || !arguments[0] ? path : arguments[0], true);
     return after_exec(launch, (int)syscall(SYS_execveat, folder, path, arguments, environment, flags));
 }
@@ -153,6 +193,7 @@ EXEC_LIST(execle, LIST_ENVIRONMENT)
     EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,                 \
                     const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) \
     {                                                                                                        \
+        JOIN_RUN(environment);                                                                               \
         struct launch launch = {.path = path};                                                               \
         pid_t *child = pid ? pid : &launch.pid;                                                              \
         before_spawn();                                                                                      \
@@ -171,9 +212,7 @@ SPAWN(posix_spawnp)
 static void before_shell(void)
 {
     before_spawn();
-    const char *preload = environment_find(environ, "LD_PRELOAD");
-    const bool unloaded = config.preload && (!preload || !strstr(preload, config.preload));
-    if (unloaded || !environment_find(environ, "COUNTALLOC_RUN"))
+    if ((config.preload && !keeps_shim(environ)) || !environment_find(environ, "COUNTALLOC_RUN"))
         lock_run(record_launch, &(struct launch){.path = "sh"});
 }
 

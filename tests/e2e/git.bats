@@ -57,6 +57,12 @@ use_submodule() {
     commit && git branch -f main
 }
 
+@test "git: a command that runs the user's own build on both sides is refused" {
+    echo words >README && commit && make -s
+    refused 'nothing that was built for them' git main "${QUICK[@]}" --build make -- "$PWD/bench"
+    run -0 allocdiff git main "${QUICK[@]}" --build make -- sh -c 'exec "$ALLOCDIFF_TREE/bench"'
+}
+
 @test "git: a docs-only change passes, with a note" {
     echo words >README && commit
     gate 0

@@ -110,6 +110,17 @@ lives() {
     refused 'it is static' run -- ./static
 }
 
+@test "a launcher that keeps the shim but drops COUNTALLOC_RUN does not lose the run" {
+    record run.dump "$SCRIPT" begin a end a 1 exec env -i LD_PRELOAD="$SHIM" COUNTALLOC_OUT=run.dump "$SCRIPT" begin b end b 1
+    same "$(allocdiff show --format json run.dump | jq -c '[.windows[] | select(.ops) | .name]')" '["a","b","process:env","process:script"]'
+}
+
+@test "run refuses a static launcher, whose children would replace each other's dump" {
+    compile static "$FIXTURES/script.c" -static 2>/dev/null
+    refused 'static is static' run -o run.dump -- ./static fork exec "$SCRIPT" join
+    [[ ! -e run.dump ]]
+}
+
 @test "a descendant with a COUNTALLOC_OUT of its own starts a run of its own" {
     record outer.dump sh -c "COUNTALLOC_OUT=inner.dump '$SCRIPT' alloc 3 8; true"
     same "$(figure inner.dump process:script .allocs)" 3

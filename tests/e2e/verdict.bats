@@ -67,6 +67,12 @@ verdict() {
         '["p(n:4)","n:4",10,15,1.5,50,"unreliable",{"ops":2,"allocs":3,"bytes":30,"frees":0,"reallocs":0,"failed":0,"netBytes":30,"peakBytes":30}]'
 }
 
+@test "JSON in a log holds no command for a CI runner" {
+    sides 'begin ###[error] end ###[error] 1' 'alloc 1 1 begin ###[error] end ###[error] 1'
+    lacks "$(allocdiff --format json base.dump head.dump)" '##['
+    same "$(verdict '.benchmarks[0].fullName' base.dump head.dump)" '"###[error]"'
+}
+
 @test "a threshold lets exactly so much through, and --advisory changes only the status" {
     sides 'begin w alloc 1 1000 end w 1' 'begin w alloc 1 1001 end w 1'
     run -0 allocdiff base.dump head.dump --alloc-threshold 0.1
