@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .rules = {.gates = {[AXIS_ALLOCS] = true, [AXIS_BYTES] = true, [AXIS_TIME] = true},
                   .job_kind = JOB_MEASURED,
                   .allow_same_build = true}};
-    PUSH(options.outputs, (struct output){format_named("html"), NULL});
+    options.wants_flames = true;
     PUSH(options.rules.accepts, "old*");
     runs sides[SIDES] = {0};
     const struct error *error = load(data, size, sides);
