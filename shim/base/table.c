@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_CAPACITY = 16, OWN_PAGES_FROM = 2048 };
+enum { FIRST_CAPACITY = 16, OWN_PAGES_FROM = 2048, SPARSE_UP_TO = 1 << 14 };
 
 static size_t slots_size(size_t capacity)
 {
@@ -46,9 +46,15 @@ static bool grow(struct table *table)
     return true;
 }
 
+/* A second probe is a mispredicted branch, so a table is kept sparse until its size starts to matter more. */
+static bool is_crowded(const struct table *table)
+{
+    return (table->slots->mask < SPARSE_UP_TO ? 4 : 2) * table->count > table->slots->mask;
+}
+
 bool table_put(struct table *table, uintptr_t a, uintptr_t b, void *value)
 {
-    if ((!table->slots || 2 * table->count > table->slots->mask) && !grow(table))
+    if ((!table->slots || is_crowded(table)) && !grow(table))
         return false;
     table->count += place(table->slots, (struct table_slot){a, b, value});
     return true;

@@ -14,7 +14,7 @@ enum { SLAB_COUNTERS = 1024, FIRST_SWEEP = 16 };
 
 struct counters counters_idle;
 __thread struct here here __attribute__((tls_model("initial-exec"))) = {.quick = &counters_idle};
-bool threads_may_be_quick;
+enum pace threads_pace;
 
 static struct {
     struct thread *first, *first_free;

@@ -61,13 +61,21 @@ bool threads_are_inherited(void);
 /* In a forked child: starts from no records. */
 void threads_reset(void);
 
-/* Whether the allocator and the settings allow the hot path at all. */
-extern INTERNAL bool threads_may_be_quick;
+/* What the allocator and the settings allow: the hot path, the same with a stack for each allocation, or
+ * neither. */
+enum pace { PACE_GENERAL, PACE_TRACED, PACE_QUICK };
+extern INTERNAL enum pace threads_pace;
+
+/* The calling thread's counters if it can count at this pace, and otherwise those that accept nothing. */
+INLINE struct counters *threads_counters_at(enum pace pace)
+{
+    return LIKELY(threads_pace == pace && here.thread && !here.mode) ? here.thread->current : &counters_idle;
+}
 
 /* Points the calling thread's hot path at its current counters, if that is allowed. */
 INLINE void threads_update_quick(void)
 {
-    here.quick = threads_may_be_quick && here.thread && !here.mode ? here.thread->current : &counters_idle;
+    here.quick = threads_counters_at(PACE_QUICK);
 }
 
 /* The highest net over both of a thread's counters. */

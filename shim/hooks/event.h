@@ -31,9 +31,8 @@ INLINE bool quick_known(const struct counters *counters, const void *block, uint
     return LIKELY(*size < counters->quick_limit);
 }
 
-INLINE bool quick_freed(const void *block)
+INLINE bool quick_freed(struct counters *counters, const void *block)
 {
-    struct counters *counters = here.quick;
     uint16_t *cell;
     size_t size;
     if (!quick_known(counters, block, &cell, &size))

@@ -59,7 +59,7 @@ static COLD bool make_room(size_t size)
     return true;
 }
 
-INLINE void *allocate(enum call call, size_t alignment, size_t size, int *error)
+static NOINLINE void *allocate_any(enum call call, size_t alignment, size_t size, int *error)
 {
     if (UNLIKELY(here.mode & MODE_PRIVATE))
         return private_alloc(alignment, size);
@@ -76,32 +76,35 @@ INLINE void *allocate(enum call call, size_t alignment, size_t size, int *error)
     return block;
 }
 
-static NOINLINE void *allocate_any(enum call call, size_t alignment, size_t size, int *error)
-{
-    return allocate(call, alignment, size, error);
-}
-
-static NOINLINE void *allocate_plain(size_t size)
-{
-    return allocate(MALLOC, 0, size, NULL);
-}
-
 /* The quick way has called the allocator, but could not count the result. */
-static COLD void *finish_allocation(enum call call, void *block, size_t size)
+static NOINLINE void *finish_allocation(enum call call, void *block, size_t size)
 {
     if (!block && make_room(size))
         return allocate_any(call, 0, size, NULL);
     if (block || call != NEW)
-        event_allocated(life_thread(), block, size, NULL);
+        event_allocated(life_thread(), block, size, FRAME);
+    return block;
+}
+
+/* The quick way, with a stack. */
+static NOINLINE void *allocate_traced(size_t size, enum call call)
+{
+    struct counters *counters = threads_counters_at(PACE_TRACED);
+    if (UNLIKELY(size >= counters->quick_limit))
+        return allocate_any(call, 0, size, NULL);
+    void *block = LIKELY(call == MALLOC) ? next.malloc(size) : call_next(call, 0, size, NULL);
+    if (UNLIKELY(!quick_allocated(counters, block, size)))
+        return finish_allocation(call, block, size);
+    tracer_allocated(here.thread, block, size, FRAME);
     return block;
 }
 
 INLINE void *allocate_quickly(enum call call, size_t size)
 {
     if (UNLIKELY(size >= here.quick->quick_limit))
-        return call == MALLOC ? allocate_plain(size) : allocate_any(call, 0, size, NULL);
+        return allocate_traced(size, call);
     void *block = call_next(call, 0, size, NULL);
-    return quick_allocated(here.quick, block, size) ? block : finish_allocation(call, block, size);
+    return LIKELY(quick_allocated(here.quick, block, size)) ? block : finish_allocation(call, block, size);
 }
 
 static NOINLINE void release(void *block, const void *caller)
@@ -120,6 +123,14 @@ static NOINLINE void release(void *block, const void *caller)
     next.free(block);
     mode_leave(saved);
     event_done();
+}
+
+static NOINLINE void release_traced(void *block, const void *caller)
+{
+    if (LIKELY(!tracer_is_loader((uintptr_t)caller) && quick_freed(threads_counters_at(PACE_TRACED), block)))
+        next.free(block);
+    else
+        release(block, caller);
 }
 
 /* A block that libc got while the shim was calling it moves to wherever new blocks now come from. */
@@ -177,10 +188,10 @@ EXPORT void *malloc(size_t size)
 
 EXPORT void free(void *block)
 {
-    if (LIKELY(quick_freed(block)))
+    if (LIKELY(quick_freed(here.quick, block)))
         next.free(block);
     else if (block)
-        release(block, __builtin_return_address(0));
+        release_traced(block, __builtin_return_address(0));
 }
 
 INLINE size_t product(size_t count, size_t size)

@@ -37,7 +37,8 @@ static COLD void prepare(void)
     const bool plain = allocator.is_glibc && allocator.operators != OPERATORS_FORWARD;
     if (!plain)
         sizes_use_fine_grain();
-    threads_may_be_quick = threads_prepare() && plain && config.stacks == STACKS_OFF && !config.peak;
+    if (threads_prepare() && plain && config.stacks != STACKS_LIVE && !config.peak)
+        threads_pace = config.stacks == STACKS_ON ? PACE_TRACED : PACE_QUICK;
     mode_leave(saved);
     errno = saved_errno;
 }
