@@ -1,4 +1,4 @@
-/* allocdiff. Only this file picks the exit status. */
+/* allocdiff. Only this file picks the exit status, unless memory runs out. */
 #include "commands/deliver.h"
 
 #include <libiberty/libiberty.h>
@@ -7,7 +7,7 @@
 
 enum { EXIT_PASSED, EXIT_REGRESSED, EXIT_NO_VERDICT };
 
-static command *const commands[VERBS] = {
+static command_function *const commands[VERBS] = {
     [VERB_DIFF] = command_diff,     [VERB_RUN] = command_run, [VERB_SHOW] = command_show,
     [VERB_CHECK] = command_check,   [VERB_AB] = command_ab,   [VERB_GIT] = command_git,
     [VERB_WINDOW] = command_window,

@@ -10,6 +10,7 @@ struct outcome {
     int stop_signal; /* that allocdiff is to die of, now that it has cleaned up */
 };
 
-typedef FALLIBLE command(const struct options *options, struct outcome *outcome);
+typedef FALLIBLE command_function(const struct options *options, struct outcome *outcome);
 
-command command_diff, command_show, command_check, command_run, command_ab, command_git, command_window;
+command_function command_diff, command_show, command_check, command_run, command_ab, command_git,
+    command_window;

@@ -1,7 +1,6 @@
 #include "commands/deliver.h"
 
 #include "base/text.h"
-#include "commands/stages.h"
 #include "render/phrases.h"
 
 #include <errno.h>
@@ -9,6 +8,14 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+void tell(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "allocdiff: %s\n", text_plain(text_format_list(format, arguments)));
+    va_end(arguments);
+}
 
 static bool is_among(const char *path, const strings *inputs)
 {

@@ -10,3 +10,6 @@ FALLIBLE deliver_outcome(const struct options *options, const struct outcome *ou
 
 /* Also says it on stderr. A file is rewritten, so that an earlier run's pass is not left in it. */
 void deliver_error(const struct options *options, const struct error *error);
+
+/* A line on stderr. */
+PRINTF_LIKE(1) void tell(const char *format, ...);

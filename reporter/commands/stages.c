@@ -8,14 +8,6 @@
 
 #include <unistd.h>
 
-void tell(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fprintf(stderr, "allocdiff: %s\n", text_plain(text_format_list(format, arguments)));
-    va_end(arguments);
-}
-
 static struct error *read_changes(const char *ref, const struct hunks **result)
 {
     struct hunks *hunks = NEW(struct hunks);

@@ -1,7 +1,7 @@
 /* The steps that several commands share. */
 #pragma once
 
-#include "commands/commands.h"
+#include "commands/deliver.h"
 #include "record/sitting.h"
 
 /* Names the runs' frames, and applies --within. Stores what blame_verdict needs, with the hunks of --changed.
@@ -24,6 +24,3 @@ FALLIBLE stage_plan_sitting(const struct options *options, const struct studio *
 
 /* Runs a sitting, showing progress on a terminal. */
 FALLIBLE stage_sit(struct studio *studio, struct sitting *sitting, runs sides[SIDES]);
-
-/* A line on stderr. */
-PRINTF_LIKE(1) void tell(const char *format, ...);

@@ -2,10 +2,6 @@
 #include "render/format.h"
 #include "render/json_parts.h"
 
-#define SET json_object_set_new
-
-enum { CALLERS_KEPT = 32 };
-
 static json_t *site_json(const struct listing *listing, const struct listed_site *site)
 {
     json_t *object = json_step(listing->source_root, cursor_step(site->cursor)), *sizes = json_array(),

@@ -4,6 +4,10 @@
 #include "attribute/steps.h"
 #include "base/json.h"
 
+#define SET json_object_set_new
+
+enum { CALLERS_KEPT = 32 };
+
 /* Integer totals; null for NULL. */
 json_t *json_figures(const struct figures *figures);
 

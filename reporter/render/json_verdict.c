@@ -4,10 +4,6 @@
 #include "render/json_parts.h"
 #include "render/phrases.h"
 
-#define SET json_object_set_new
-
-enum { CALLERS_KEPT = 32 };
-
 static const char *const side_names[SIDES] = {"baseline", "current"};
 
 static json_t *status_text(enum status status)
