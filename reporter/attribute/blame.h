@@ -3,6 +3,7 @@
 
 #include "attribute/steps.h"
 #include "compare/verdict.h"
+#include "read/hunks.h"
 
 /* Head less base, with base scaled to head's ops, and all times base's ops so that it stays whole. */
 struct change {

@@ -5,12 +5,12 @@
 #include "symbols/demangle.h"
 #include "symbols/sources.h"
 
-static struct function *function_named(struct naming *naming, const char *name)
+static struct function *function_named(struct naming *naming, const char *name, bool is_rust)
 {
     void **slot = map_slot(&naming->by_name, name);
     if (!*slot) {
         *slot = NEW(struct function, .name = name, .index = naming->functions.count,
-                    .is_wrapper = is_wrapper_name(name) || globs_match(naming->skips, name));
+                    .is_wrapper = is_wrapper_name(name, is_rust) || globs_match(naming->skips, name));
         PUSH(naming->functions, *slot);
     }
     return *slot;
@@ -20,7 +20,7 @@ static struct function *function_for_symbol(struct naming *naming, const char *s
 {
     void **slot = map_slot(&naming->by_symbol, symbol);
     if (!*slot)
-        *slot = function_named(naming, demangle(symbol));
+        *slot = function_named(naming, demangle(symbol), is_rust_symbol(symbol));
     return *slot;
 }
 
@@ -36,7 +36,7 @@ static struct function *outer_function(struct naming *naming, const struct frame
     if (frame->module)
         name = text_format("%s+0x%jx", module_name(frame->module),
                            (uintmax_t)(frame->start ? frame->start : frame->offset));
-    struct function *function = function_named(naming, name);
+    struct function *function = function_named(naming, name, false);
     function->is_unnamed = true;
     return function;
 }

@@ -1,8 +1,8 @@
 /* A stack as a chain of named functions, inlined ones included. */
 #pragma once
 
+#include "base/side.h"
 #include "merge/run.h"
-#include "read/hunks.h"
 
 /* A function, by the name that stays the same from one build to the next. */
 struct function {

@@ -1,6 +1,7 @@
 #include "attribute/within.h"
 
 #include "base/text.h"
+#include "compare/select.h"
 #include "symbols/demangle.h"
 
 enum place { OUTSIDE, INSIDE, UNDECIDED };
@@ -49,9 +50,25 @@ static void narrow_window(const struct run *run, struct window *window, const ui
     window->figures = window->problem ? figures_unknown(UNKNOWN) : sum;
 }
 
-struct error *within_narrow(const runs sides[SIDES], const struct naming *naming, const char *glob,
-                            bool may_vanish)
+/* With nothing of the function left in head, every window that had some would read as improved. */
+static struct error *check_vanishing(const runs *base, const struct rules *rules)
 {
+    EACH(run, *base)
+        EACH(window, (*run)->windows) {
+            const struct name *name = &(*window)->name;
+            if (select_judges(rules, *window, (*run)->has_named) && (*window)->figures.allocs > 0 &&
+                !name_matches_any(name, &rules->accepts))
+                return error_new(
+                    "--within %s: head allocates nothing beneath it, or it was renamed or inlined; "
+                    "if that is as intended, pass --accept %s",
+                    rules->within, text_shell_words(&name->key, 1));
+        }
+    return NULL;
+}
+
+struct error *within_narrow(const runs sides[SIDES], const struct naming *naming, const struct rules *rules)
+{
+    const char *glob = rules->within;
     bool *matches = mem_alloc(naming->functions.count, sizeof *matches), found[SIDES] = {false, false};
     const char *simplified = demangle(glob), *qualified = text_format("*::%s", glob);
     EACH(function, naming->functions) {
@@ -76,9 +93,5 @@ struct error *within_narrow(const runs sides[SIDES], const struct naming *naming
             "--within %s: no allocation is made beneath such a function; `allocdiff show` lists the names, "
             "and an inlined function needs debug information",
             glob);
-    if (!found[HEAD] && !may_vanish)
-        return error_new("--within %s: head allocates nothing beneath it, or it was renamed or inlined; "
-                         "if that is as intended, pass --accept '*'",
-                         glob);
-    return NULL;
+    return found[HEAD] ? NULL : check_vanishing(&sides[BASE], rules);
 }

@@ -5,11 +5,19 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static bool is_standard_library(const char *name)
+static bool starts_with_any(const char *name, const char *const *prefixes)
 {
-    static const char *const prefixes[] = {"std::",     "__gnu_cxx::", "__cxa_",      "operator new",
-                                           "alloc::",   "core::",      "hashbrown::", "__rust_",
-                                           "__rustc::", "__rdl_",      "__rg_"};
+    while (*prefixes && !text_starts(name, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
+static bool is_standard_library(const char *name, bool is_rust)
+{
+    static const char *const reserved[] = {
+        "std::", "__gnu_cxx::", "__cxa_", "operator new", "__rust_", "__rustc::", "__rdl_", "__rg_", NULL};
+    /* In C++ these are anyone's to use. */
+    static const char *const crates[] = {"alloc::", "core::", "hashbrown::", NULL};
     /* Rust names a method `<Type as Trait>::method`. The code is the type's, unless the type is any at all.
      */
     const char *type = name + strspn(name, "<&"), *trait = name[0] == '<' ? strstr(type, " as ") : NULL;
@@ -19,13 +27,10 @@ static bool is_standard_library(const char *name)
         type = trait + strlen(" as ");
     else if (name[0] == '<' && (!path || path > type + strcspn(type, ">")))
         return true;
-    for (size_t i = 0; i < LENGTH(prefixes); i++)
-        if (text_starts(type, prefixes[i]))
-            return true;
-    return false;
+    return starts_with_any(type, reserved) || (is_rust && starts_with_any(type, crates));
 }
 
-bool is_wrapper_name(const char *name)
+bool is_wrapper_name(const char *name, bool is_rust)
 {
     static const char *const globs[] = {
         "_start",
@@ -40,7 +45,7 @@ bool is_wrapper_name(const char *name)
         "Perl_safesys@(malloc|calloc|realloc)",
         "*::operator new*",
     };
-    if (is_standard_library(name))
+    if (is_standard_library(name, is_rust))
         return true;
     if (!strstr(name, "lloc") && !strstr(name, "dup") && !strstr(name, "align") && !strstr(name, "printf") &&
         !strstr(name, "new") && name[0] != '_')

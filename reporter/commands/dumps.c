@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "commands/stages.h"
 #include "compare/check.h"
+#include "compare/update.h"
 
 #include <unistd.h>
 
@@ -50,7 +51,7 @@ struct error *command_check(const struct options *options, struct outcome *outco
     /* The file is written only once the new budget has given a verdict. */
     strings changes = {0};
     if (options->update)
-        TRY(check_update(&budget, run, &options->rules, &changes));
+        TRY(update_budget(&budget, run, &options->rules, &changes));
     TRY(check_budget(&budget, run, &options->rules, &outcome->verdict));
     if (changes.count > 0)
         TRY(file_replace(budget.path, budget_text(&budget)));

@@ -133,9 +133,9 @@ static const char *add_variable(struct options *options, const struct flag *flag
 /* A format and a path that follow each other, in either order, belong together. */
 static struct output *output_lacking(struct options *options, bool format)
 {
-    const struct output *last =
-        options->outputs.count > 0 ? &options->outputs.at[options->outputs.count - 1] : NULL;
-    if (!last || (format ? last->format != NULL : last->path != NULL))
+    const size_t count = options->outputs.count;
+    if (count == 0 || (format ? options->outputs.at[count - 1].format != NULL
+                              : options->outputs.at[count - 1].path != NULL))
         PUSH(options->outputs, (struct output){0});
     return &options->outputs.at[options->outputs.count - 1];
 }

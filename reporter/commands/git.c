@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "commands/stages.h"
+#include "compare/conditions.h"
 #include "merge/processes.h"
 #include "record/trees.h"
 
@@ -21,8 +22,6 @@ struct job {
     bool same_build_asked_for;
 };
 
-static const char *const side_names[SIDES] = {"base", "head"};
-
 static struct error *lay_out(struct job *job)
 {
     struct options *options = job->options;
@@ -40,13 +39,13 @@ static struct error *lay_out(struct job *job)
         struct contender *contender = &job->sitting.sides[side];
         *contender =
             (struct contender){{options->command.at, .folder = text_format("%s/%s", job->hunks.root, prefix)},
-                               .parked = text_format("%s/%s", job->studio.scratch, side_names[side]),
+                               .parked = text_format("%s/%s", job->studio.scratch, side_name(side)),
                                .stage = job->hunks.root};
         TRY(trees_add(&job->trees, side, top, job->commits[side], contender->parked));
         if (access(text_format("%s/%s", contender->parked, prefix), F_OK) != 0)
             return error_new(
                 "%s: this folder is not in %s (%.12s); run allocdiff in one that both sides have", prefix,
-                side_names[side], job->commits[side]);
+                side_name(side), job->commits[side]);
     }
     if (trees_are_equal(&job->trees, false) && !options->rules.allow_same_build)
         return error_new(
@@ -65,7 +64,7 @@ static struct error *build(const struct job *job, enum side side)
     struct ending ending;
     TRY(process_check_stop());
     if (isatty(STDERR_FILENO))
-        tell("building %s", side_names[side]);
+        tell("building %s", side_name(side));
     TRY(contender_enter(contender));
     struct error *error = process_capture(
         (struct command){(const char *[]){"/bin/sh", "-c", script, NULL}, .folder = contender->take.folder},
@@ -75,7 +74,7 @@ static struct error *build(const struct job *job, enum side side)
     if (!error && ending_status(ending) != 0) {
         error = error_new("the build of %s (%.12s) %s; fix it, or check --build: ignored files are not "
                           "there, as in a fresh clone",
-                          side_names[side], job->commits[side], ending_text(ending));
+                          side_name(side), job->commits[side], ending_text(ending));
         error->detail = process_last_lines(output);
     }
     return error;
@@ -86,8 +85,8 @@ static struct error *check_trees_ran(const struct job *job, struct verdict *verd
 {
     const struct run *base = verdict->runs[BASE].at[0], *head = verdict->runs[HEAD].at[0];
     const char *own = NULL;
-    if (job->same_build_asked_for || verdict->result == RESULT_REGRESSED || verdict->rebuilt.count > 0 ||
-        !text_same(base->build, head->build))
+    if (job->same_build_asked_for || verdict->result == RESULT_REGRESSED ||
+        !conditions_same_build(base, head))
         return NULL;
     EACH(module, head->modules) {
         if (path_under((*module)->path, job->hunks.root))

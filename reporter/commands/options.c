@@ -142,7 +142,8 @@ static bool has_right_operands(struct options *options)
 static void settle_gates(struct options *options)
 {
     bool *gates = options->rules.gates;
-    if (!memchr(gates, true, AXES))
+    options->rules.gates_chosen = memchr(gates, true, AXES) != NULL;
+    if (!options->rules.gates_chosen)
         gates[AXIS_ALLOCS] = gates[AXIS_BYTES] = gates[AXIS_TIME] = true;
     options->settings.peak |= gates[AXIS_PEAK];
     if (options->rules.within && options->settings.stacks == STACKS_OFF)

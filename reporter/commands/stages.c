@@ -33,7 +33,7 @@ struct error *stage_prepare(const struct options *options, const runs sides[SIDE
     for (enum side side = 0; side < SIDES; side++)
         EACH(run, sides[side])
             TRY(run_check_measured(*run));
-    return within_narrow(sides, inquiry->naming, options->rules.within, options->rules.accepts.count > 0);
+    return within_narrow(sides, inquiry->naming, &options->rules);
 }
 
 const char *stage_source_root(const struct run *run, const struct hunks *hunks)

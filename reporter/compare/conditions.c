@@ -58,7 +58,7 @@ static void note_text(struct verdict *verdict, const char *what, const char *bas
 static void note_flag(struct verdict *verdict, const char *what, bool base, bool head)
 {
     if (base != head)
-        verdict_note(verdict, "%s in %s only", what, base ? "base" : "head");
+        verdict_note(verdict, "%s in %s only", what, side_name(base ? BASE : HEAD));
 }
 
 static void note_differences(struct verdict *verdict, const struct run *base_run, const struct run *head_run)
@@ -78,15 +78,26 @@ static void note_differences(struct verdict *verdict, const struct run *base_run
     note_flag(verdict, "random bytes were pinned", base->pin_random, head->pin_random);
 }
 
-static void list_rebuilt(struct verdict *verdict, const struct run *base, const struct run *head)
+/* The objects of `run` whose IDs `other` lacks, less those that only the taking of stacks brought in. */
+static strings objects_not_in(const struct run *run, const struct run *other)
 {
-    struct map old = {0};
-    EACH(module, base->modules)
+    struct map theirs = {0};
+    EACH(module, other->modules)
         if ((*module)->build_id)
-            *map_slot(&old, (*module)->build_id) = (void *)*module;
-    EACH(module, head->modules)
-        if ((*module)->build_id && !map_get(&old, (*module)->build_id))
-            PUSH(verdict->rebuilt, module_name(*module));
+            *map_slot(&theirs, (*module)->build_id) = (void *)*module;
+    const bool alone_in_unwinding = run->stacks && !other->stacks;
+    strings names = {0};
+    EACH(module, run->modules)
+        if ((*module)->build_id && !map_get(&theirs, (*module)->build_id) &&
+            !(alone_in_unwinding && module_is_unwinder(*module)))
+            PUSH(names, module_name(*module));
+    return names;
+}
+
+bool conditions_same_build(const struct run *base, const struct run *head)
+{
+    return base->build_is_known && head->build_is_known && objects_not_in(base, head).count == 0 &&
+           objects_not_in(head, base).count == 0;
 }
 
 /* A signal is a normal end for a server. But where base ran to its own end, a head that was stopped has only
@@ -115,9 +126,9 @@ struct error *conditions_compare(struct verdict *verdict, bool same_figures)
     TRY(check_stopped(verdict));
     const struct run *base = verdict->runs[BASE].at[0], *head = verdict->runs[HEAD].at[0];
     note_differences(verdict, base, head);
-    list_rebuilt(verdict, base, head);
+    verdict->rebuilt = objects_not_in(head, base);
     const bool same_run = text_same(base->dumps.at[0]->run, head->dumps.at[0]->run);
-    if (!same_run && !(base->build && text_same(base->build, head->build)))
+    if (!same_run && !conditions_same_build(base, head))
         return NULL;
     const bool same_command = text_same(base->commands, head->commands);
     if (same_figures && same_command && !verdict->rules->allow_same_build)

@@ -11,3 +11,6 @@ FALLIBLE conditions_compare(struct verdict *verdict, bool same_figures);
 
 /* What is most likely to make a program's counts repeat, given how it was run. */
 const char *conditions_cure(const struct run *run);
+
+/* Whether both loaded the same objects, all of which have IDs. */
+bool conditions_same_build(const struct run *base, const struct run *head);

@@ -5,8 +5,9 @@
 #include <math.h>
 
 /* Where code lands in memory shifts a short window by the same few microseconds in every run, which repeats
- * cannot tell from a change. */
-#define RESOLUTION_NS 250000.0L
+ * cannot tell from a change. A probe has warmed up, so it meets no page faults and few cache misses. */
+#define RESOLUTION_NS 100000.0L
+#define PROBE_RESOLUTION_NS 2000.0L
 #define NOISE_MULTIPLE 3
 
 static const char *reason_against(const struct verdict *verdict)
@@ -64,8 +65,10 @@ void timing_judge(const struct verdict *verdict, const struct samples sides[SIDE
     if (verdict->time_reason || base.total == 0)
         return;
 
+    const bool is_probed = row->repeats[BASE][0]->parts.at[0]->is_probed;
     const long double floor = verdict->rules->time_threshold / 100,
-                      resolution = RESOLUTION_NS / (long double)base.total;
+                      resolution =
+                          (is_probed ? PROBE_RESOLUTION_NS : RESOLUTION_NS) / (long double)base.total;
     const long double noise = fmaxl(spread(&sides[BASE]), spread(&sides[HEAD]));
     const long double gate = fmaxl(fmaxl(floor, resolution), NOISE_MULTIPLE * noise);
     const long double change = finding_change(finding) / amount_value(base);

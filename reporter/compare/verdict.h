@@ -1,8 +1,8 @@
 /* What a comparison finds. Comparing prints nothing, and a renderer decides nothing. */
 #pragma once
 
+#include "base/side.h"
 #include "merge/run.h"
-#include "read/hunks.h"
 
 enum job_kind { JOB_DEFAULT, JOB_DRY, JOB_SHORT, JOB_MEASURED };
 
@@ -11,6 +11,7 @@ struct rules {
     strings filters, excludes, categories, accepts;
     bool by_method;
     bool gates[AXES];
+    bool gates_chosen;                      /* by --gate, not by default */
     double alloc_threshold, time_threshold; /* percent */
     enum job_kind job_kind;
     int64_t expected_exit;

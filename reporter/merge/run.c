@@ -76,14 +76,13 @@ static void identify_build(struct run *run)
     EACH(image, run->images)
         EACH(module, (*image)->modules)
             loaded[(*module)->index] = !text_starts(module_name(*module), "libcountalloc.");
-    strings ids = {0};
+
     EACH(module, run->code.modules)
         if (loaded[(*module)->index]) {
             PUSH(run->modules, *module);
             known &= (*module)->build_id != NULL;
-            PUSH(ids, (*module)->build_id);
         }
-    run->build = known && ids.count > 0 ? set_text(&ids) : NULL;
+    run->build_is_known = known && run->modules.count > 0;
 }
 
 static void take_in_image(struct run *run, const struct image *image)

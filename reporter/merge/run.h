@@ -27,7 +27,7 @@ struct run {
     const char *sitting;
 
     VECTOR(const struct module *) modules; /* loaded by any image, less the shim */
-    const char *build;                     /* their IDs; NULL if one is missing */
+    bool build_is_known;                   /* they all have IDs */
     const char *commands;                  /* the digests of the commands that started the work */
 
     enum stacks_mode stacks; /* the least of any image */

@@ -54,6 +54,11 @@ bool module_is_runtime(const struct module *module)
     return false;
 }
 
+bool module_is_unwinder(const struct module *module)
+{
+    return text_starts(module_name(module), "libunwind") || text_starts(module_name(module), "liblzma.");
+}
+
 const char cut_off_note[] =
     "some stacks passed the depth limit of 1024 frames, and are cut off at their outer end";
 

@@ -57,6 +57,9 @@ const char *module_name(const struct module *module);
  */
 bool module_is_runtime(const struct module *module);
 
+/* Whether it is one that the shim loads to take stacks. */
+bool module_is_unwinder(const struct module *module);
+
 /* Whether some stack passed the depth limit, and what to say if so. */
 bool code_has_cut_off_stack(const struct code *code);
 extern const char cut_off_note[];

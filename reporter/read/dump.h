@@ -43,7 +43,7 @@ struct part {
     const struct image *image;
     const char *name; /* NULL for the process's own */
     const char *misuse;
-    bool all_threads;
+    bool all_threads, is_probed;
     struct figures figures; /* ops is UNKNOWN until the window's record is sealed */
     VECTOR(struct thread_row) threads;
     VECTOR(struct site_group *) groups;

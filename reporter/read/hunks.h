@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-
-enum side { BASE, HEAD, SIDES };
+#include "base/side.h"
 
 struct changed_line {
     const char *path; /* within the repository */

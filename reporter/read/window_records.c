@@ -30,7 +30,8 @@ void read_window(struct dump *dump, struct image *image, struct fields *fields)
     (void)dump;
     struct part *part = NEW(struct part, .image = image, .id = field_count(fields, "id"),
                             .misuse = text_copy(field_text_or_null(fields, "misuse")),
-                            .all_threads = !text_same(field_text(fields, "scope"), "thread"));
+                            .all_threads = !text_same(field_text(fields, "scope"), "thread"),
+                            .is_probed = field_count_or(fields, "coldAllocs", -1) >= 0);
     if (part->id >= WINDOW_LIMIT)
         field_reject(fields, "id");
     if (part->id > 0)

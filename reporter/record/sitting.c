@@ -24,7 +24,7 @@ static struct error *run_side(const struct studio *studio, const struct sitting 
                               size_t round, runs *kept)
 {
     const struct contender *contender = &sitting->sides[side];
-    const char *name = side == BASE ? "base" : "head";
+    const char *name = side_name(side);
     struct take take = contender->take;
     take.quiet = true;
     take.dump = text_format("%s/%s%s.%zu.dump", round ? sitting->folder : studio->scratch, sitting->label,

@@ -1,7 +1,7 @@
 /* Two programs in one sitting, interleaved, so that whatever the host does to one it does to the other. */
 #pragma once
 
-#include "read/hunks.h"
+#include "base/side.h"
 #include "record/record.h"
 
 struct contender {

@@ -7,14 +7,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The symbol without .cold, .isra.0, .llvm.123, @VERSION and the like. Rust's old names hold dots of their
- * own. */
-static char *without_suffix(const char *symbol)
+/* The hash that ends a name in Rust's old mangling, or NULL. */
+static const char *rust_hash(const char *symbol)
 {
     const char *hash = text_starts(symbol, "_ZN") ? strstr(symbol, "17h") : NULL;
     for (const char *later = hash; later; later = strstr(later + 1, "17h"))
         hash = later;
-    const char *from = hash && strspn(hash + 3, "0123456789abcdef") == 16 ? hash : symbol + (*symbol != '\0');
+    return hash && strspn(hash + 3, "0123456789abcdef") == 16 ? hash : NULL;
+}
+
+bool is_rust_symbol(const char *symbol)
+{
+    return text_starts(symbol, "_R") || rust_hash(symbol);
+}
+
+/* The symbol without .cold, .isra.0, .llvm.123, @VERSION and the like. Rust's old names hold dots of their
+ * own. */
+static char *without_suffix(const char *symbol)
+{
+    const char *hash = rust_hash(symbol), *from = hash ? hash : symbol + (*symbol != '\0');
     return text_copy_part(symbol, (size_t)(from - symbol) + strcspn(from, ".@"));
 }
 

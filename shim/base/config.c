@@ -25,7 +25,7 @@ static const char *setting(const char *name)
     const char *value = environment_find(config.environment, name);
     /* Not from the arena: where mmap fails, the dump must still go to the right place, and say so. */
     char *copy = value && *value ? private_alloc(1, strlen(value) + 1) : NULL;
-    return copy ? memcpy(copy, value, strlen(value)) : NULL;
+    return copy ? memcpy(copy, value, strlen(value) + 1) : NULL;
 }
 
 /* Reads exactly `length` digits. */

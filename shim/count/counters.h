@@ -58,8 +58,12 @@ INLINE void counters_add_free(struct counters *counters, size_t size)
 INLINE struct counts counters_snapshot(const struct counters *counters)
 {
     const calls_and_bytes freed = counters->freed, made = counters->made;
-    return (struct counts){
-        made[CALLS], made[BYTES], freed[CALLS], freed[BYTES], OBSERVE(counters->reallocs), OBSERVE(counters->failed)};
+    return (struct counts){made[CALLS],
+                           made[BYTES],
+                           freed[CALLS],
+                           freed[BYTES],
+                           OBSERVE(counters->reallocs),
+                           OBSERVE(counters->failed)};
 }
 
 INLINE struct counts counts_sum(struct counts a, struct counts b)

@@ -53,7 +53,8 @@ static bool is_decided(const struct context *context)
 
 static bool has_news(const struct site *site)
 {
-    return site->made[CALLS] != site->written[CALLS] || OBSERVE(site->freed_bytes) != site->written_freed_bytes;
+    return site->made[CALLS] != site->written[CALLS] ||
+           OBSERVE(site->freed_bytes) != site->written_freed_bytes;
 }
 
 static void write_site(struct site *site)

@@ -62,8 +62,8 @@ static struct window *create(const struct name *name, uintptr_t key)
     const char *copy = arena_copy(name->text, name->length);
     if (!window || !copy)
         return NULL;
-    *window =
-        (struct window){.name = copy, .length = name->length, .id = ++windows.count, .destination.window = window};
+    *window = (struct window){
+        .name = copy, .length = name->length, .id = ++windows.count, .destination.window = window};
     if (!table_put(&windows.registry.by_name, name->hash, key, window))
         return NULL;
     *(windows.last ? &windows.last->next : &windows.first) = window;

@@ -348,6 +348,8 @@ END
     edited -Ddescend=go_down
     refused "no allocation is made beneath" "$BASE" head.dump --within absent
     refused "renamed or inlined" "$BASE" head.dump --within descend
+    refused "pass --accept work" "$BASE" head.dump --within descend --accept other
+    run -0 allocdiff "$BASE" head.dump --within descend --accept work
     allocdiff run -o bare.dump -- ./head
     refused "--within needs stacks" "$BASE" bare.dump --within parse
 }

@@ -310,3 +310,20 @@ END
     same "$(entries)" '{"w":{"allocs":5}}'
     same "$(echo budget.json*)" budget.json
 }
+
+@test "an axis that --gate names must have a limit, which --update adds" {
+    budget '"w": {"ops": 2, "allocs": 3, "why": "kept"}'
+    play begin w hold 3 10 end w 2
+    refused "net is gated, but no selected window has a limit" check budget.json run.dump --gate net
+    check 0 --update --gate net,peak
+    same "$(entries)" '{"w":{"ops":2,"allocs":3,"net":30,"peak":30,"why":"kept"}}'
+    play begin w hold 3 11 end w 2
+    check 1 --gate net
+}
+
+@test "--categories does not excuse an entry whose window has gone" {
+    budget '"w": {"allocs": 1}' '"gone": {"allocs": 1}'
+    windows 'w [hot]' 1 1
+    refused "gone matches no window" check budget.json run.dump --categories hot
+    check 0 --categories hot --exclude gone
+}

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # bats file_tags=reporter
 # Writing and reading the dump.
-
+# shellcheck disable=SC2154 # bats sets $stderr
 load helpers
 
 good() {

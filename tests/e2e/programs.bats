@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # tests/programs, and real programs: the same output and status as natively, and every marker block counted.
-
+# shellcheck disable=SC2030,SC2031 # each test is a subshell of its own
 load helpers
 
 header() {

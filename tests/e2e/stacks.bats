@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Taking stacks. What is made of them is in attribution.bats.
-
+# shellcheck disable=SC2154 # bats sets $stderr
 load helpers
 
 setup_file() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # bats file_tags=reporter
 # allocdiff BASE HEAD: the rules, the selection, and the exit status.
-
+# shellcheck disable=SC2154 # bats sets $stderr
 load helpers
 
 # sides 'BASE WORDS' 'HEAD WORDS': records the script twice.
@@ -183,6 +183,13 @@ verdict() {
     run -0 allocdiff base.dump head.dump --allow-same-build
 }
 
+@test "stacks on one side do not make another build" {
+    record plain.dump "$SCRIPT" alloc 1 1
+    record stacks.dump COUNTALLOC_STACKS=1 "$SCRIPT" alloc 1 1
+    refused 'the same build, command and figures' plain.dump stacks.dump
+    refused 'the same build, command and figures' stacks.dump plain.dump
+}
+
 @test "builds without an ID are never taken for the same, though one dump twice is" {
     compile anonymous "$FIXTURES/script.c" -Wl,--build-id=none
     record base.dump ./anonymous alloc 1 1
@@ -237,6 +244,20 @@ time_status() {
     same "$(time_status fast --job-kind measured)" '["improved",false]'
     sed -i 's/"host":{"name":"/&other-/' slow.*.dump
     same "$(time_status slow --job-kind measured)" '["unreliable",false]'
+}
+
+@test "a few microseconds fail a probe, but no other window" {
+    timed base 10000 10000 10000
+    timed slow 20000 20000 20000
+    same "$(time_status slow --job-kind measured)" '["neutral",false]'
+    compile probe "$FIXTURES/probe.c"
+    rm ./*.dump
+    record seed.dump ./probe 1000
+    timed base 10000 10000 10000
+    timed slow 20000 20000 20000
+    timed near 11000 11000 11000
+    same "$(time_status slow --job-kind measured)" '["regressed",false]'
+    same "$(time_status near --job-kind measured)" '["neutral",false]'
 }
 
 @test "the report is coloured on a terminal only, and never with NO_COLOR" {

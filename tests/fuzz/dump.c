@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "commands/stages.h"
 #include "compare/check.h"
+#include "compare/update.h"
 #include "fuzz.h"
 
 #include <string.h>
@@ -56,7 +57,7 @@ static struct error *check(const struct options *options, const runs sides[SIDES
     strings changes = {0};
     struct verdict *verdict;
     for (enum side side = 0; side < SIDES; side++) {
-        TRY(check_update(&budget, sides[side].at[0], &options->rules, &changes));
+        TRY(update_budget(&budget, sides[side].at[0], &options->rules, &changes));
         TRY(check_budget(&budget, sides[side].at[0], &options->rules, &verdict));
         REQUIRE(side == HEAD || verdict->result != RESULT_REGRESSED);
     }

@@ -78,11 +78,25 @@ static void standard_libraries_and_malloc_wrappers_are_skipped(void **state)
                                       "<app::Doc as core::clone::Clone>::clone",
                                       "<app::Doc>::new"};
     for (size_t i = 0; i < LENGTH(wrappers); i++)
-        if (!is_wrapper_name(wrappers[i]))
+        if (!is_wrapper_name(wrappers[i], true))
             fail_msg("%s should be a wrapper", wrappers[i]);
     for (size_t i = 0; i < LENGTH(own); i++)
-        if (is_wrapper_name(own[i]))
+        if (is_wrapper_name(own[i], true))
             fail_msg("%s should not be a wrapper", own[i]);
+}
+
+static bool is_wrapper_symbol(const char *symbol)
+{
+    return is_wrapper_name(demangle(symbol), is_rust_symbol(symbol));
+}
+
+static void namespaces_named_like_rust_crates_are_the_programs_own(void **state)
+{
+    (void)state;
+    assert_false(is_wrapper_symbol("_ZN4core5parseEv"));
+    assert_false(is_wrapper_symbol("alloc::Pool::grow"));
+    assert_true(is_wrapper_symbol("_ZN4core5parse17h0123456789abcdefE"));
+    assert_true(is_wrapper_symbol("_RINvCs1234_5alloc4growmEB2_"));
 }
 
 int main(void)
@@ -92,6 +106,7 @@ int main(void)
         cmocka_unit_test(brackets_are_tags_only_after_a_space_at_the_end),
         cmocka_unit_test(demangling_drops_what_a_rebuild_may_change),
         cmocka_unit_test(standard_libraries_and_malloc_wrappers_are_skipped),
+        cmocka_unit_test(namespaces_named_like_rust_crates_are_the_programs_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
