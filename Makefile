@@ -15,7 +15,7 @@ SHIM_LINK := -shared -Wl,-z,now,-z,defs,-z,nodelete,-soname,libcountalloc.so,--a
 SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard shim/*/*.c)))
 
 REPORTER_FLAGS := -Ireporter -DVERSION='"$(VERSION)"'
-REPORTER_LIBS := -ljansson -ldw -lelf -liberty -lm
+REPORTER_LIBS := -ljansson -ldw -lelf -liberty -lm -lpthread
 REPORTER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard reporter/*.c reporter/*/*.c)))
 
 .PHONY: all clean help

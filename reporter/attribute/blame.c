@@ -96,10 +96,10 @@ static struct blame *blame_row(const struct stage *stage, const struct row *row,
 static struct map *index_windows(const runs *side)
 {
     struct map *maps = mem_alloc(side->count, sizeof *maps);
-    for (size_t i = 0; i < side->count; i++)
-        EACH(window, side->at[i]->windows)
+    EACH(run, *side)
+        EACH(window, (*run)->windows)
             if (!(*window)->problem)
-                *map_slot(&maps[i], (*window)->name.full) = *window;
+                *map_slot(&maps[run - side->at], (*window)->name.full) = *window;
     return maps;
 }
 

@@ -12,6 +12,26 @@ struct entry {
     void *value;
 };
 
+/* Entries are kept in blocks: freed one by one, they would leave the heap full of holes. */
+struct entry_block {
+    struct entry_block *older;
+    uint32_t used, capacity;
+    struct entry at[];
+};
+
+static struct entry *add_entry(struct map *map, const struct entry *entry)
+{
+    struct entry_block *block = map->entries;
+    if (!block || block->used == block->capacity) {
+        const uint32_t capacity = (uint32_t)(htab_elements(map->table) / 4 + 4);
+        block = mem_resize(NULL, 1, sizeof *block + capacity * sizeof *entry);
+        *block = (struct entry_block){map->entries, 0, capacity};
+        map->entries = block;
+    }
+    block->at[block->used] = *entry;
+    return &block->at[block->used++];
+}
+
 static hashval_t hash_text(const void *entry)
 {
     return (hashval_t)((const struct entry *)entry)->b;
@@ -38,10 +58,10 @@ static int same_pair(const void *left, const void *right)
 static void **slot_for(struct map *map, const struct entry *key, htab_hash hash, htab_eq same)
 {
     if (!map->table)
-        map->table = htab_create_alloc(7, hash, same, mem_free, mem_alloc, mem_free);
+        map->table = htab_create_alloc(7, hash, same, NULL, mem_alloc, mem_free);
     void **slot = htab_find_slot(map->table, key, INSERT);
     if (!*slot)
-        *slot = mem_copy(key, sizeof *key);
+        *slot = add_entry(map, key);
     return &((struct entry *)*slot)->value;
 }
 
@@ -66,5 +86,9 @@ void map_free(struct map *map)
 {
     if (map->table)
         htab_delete(map->table);
-    map->table = NULL;
+    for (struct entry_block *block = map->entries, *older; block; block = older) {
+        older = block->older;
+        mem_free(block);
+    }
+    *map = (struct map){0};
 }

@@ -5,6 +5,7 @@
 
 struct map {
     struct htab *table;
+    struct entry_block *entries;
 };
 
 /* The value, or NULL. */

@@ -25,13 +25,22 @@ int number_decimals(long double change)
     return needed < 2 ? 2 : needed;
 }
 
+/* Most figures are whole, and a long listing would spend a third of its time in printf. */
+static size_t write_whole(char *digits, uint64_t value)
+{
+    const size_t length = value >= 10 ? write_whole(digits, value / 10) : 0;
+    digits[length] = (char)('0' + value % 10);
+    digits[length + 1] = '\0';
+    return length + 1;
+}
+
 const char *number_text(long double value, int decimals)
 {
     char digits[128], grouped[192];
     const long double size = fabsl(value);
-    /* Most figures are whole, and printing a long double is slow. */
+
     size_t end = size < 0x1p63L && size == (long double)(int64_t)size
-                     ? (size_t)snprintf(digits, sizeof digits, "%jd", (intmax_t)size)
+                     ? write_whole(digits, (uint64_t)size)
                      : (size_t)snprintf(digits, sizeof digits, "%.*Lf", decimals < 60 ? decimals : 60, size);
     const size_t whole = strcspn(digits, ".");
     while (end > whole && (digits[end - 1] == '0' || digits[end - 1] == '.'))

@@ -4,29 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_CAPACITY = 64 << 10, TREE_CHUNK = 256 << 10 };
-
-/* jansson spends much of its time in malloc and free, and its hooks take no argument. */
-static struct obstack *current_tree;
-
-static void *tree_alloc(size_t size)
-{
-    return obstack_alloc(current_tree, (int)size);
-}
-
-static void tree_keep(void *block)
-{
-    (void)block;
-}
-
-static void *chunk_alloc(long size)
-{
-    return mem_resize(NULL, 1, (size_t)size);
-}
+enum { FIRST_CAPACITY = 256 << 10 };
 
 struct error *lines_open(struct lines *lines, const char *path)
 {
@@ -38,16 +19,15 @@ struct error *lines_open(struct lines *lines, const char *path)
     if (lines->fd < 0)
         return error_new("%s: %s; check the path and its permissions", path, strerror(errno));
     lines->buffer = mem_alloc(lines->capacity + 1, 1);
-    obstack_specify_allocation(&lines->tree, TREE_CHUNK, 0, chunk_alloc, mem_free);
-    lines->tree_start = obstack_alloc(&lines->tree, 0);
+    batch_open(&lines->batch);
     return NULL;
 }
 
 void lines_close(struct lines *lines)
 {
     close(lines->fd);
+    batch_close(&lines->batch);
     mem_free(lines->buffer);
-    obstack_free(&lines->tree, NULL);
 }
 
 /* Reads on, and stores whether there was more. */
@@ -75,14 +55,15 @@ static struct error *fill(struct lines *lines, bool *more)
     return lines->number == 0 ? file_check_encoding(lines->path, lines->buffer, lines->end) : NULL;
 }
 
-static const json_t *parse(struct lines *lines, const char *line, size_t length)
+/* The line's object, or NULL. Whole lines that follow it in the buffer are parsed along with it. */
+static const json_t *parse(struct lines *lines, const char *line)
 {
-    obstack_free(&lines->tree, lines->tree_start);
-    current_tree = &lines->tree;
-    json_set_alloc_funcs(tree_alloc, tree_keep);
-    const json_t *record = json_loadb(line, length, 0, NULL);
-    json_set_alloc_funcs(malloc, free);
-    return json_is_object(record) ? record : NULL;
+    if (batch_is_spent(&lines->batch)) {
+        const size_t rest = (size_t)(lines->buffer + lines->end - line);
+        const char *last = memrchr(line, '\n', rest);
+        batch_parse(&lines->batch, line, last ? (size_t)(last - line) : rest);
+    }
+    return batch_next(&lines->batch);
 }
 
 struct error *lines_next(struct lines *lines, const json_t **record)
@@ -96,7 +77,7 @@ struct error *lines_next(struct lines *lines, const json_t **record)
                    *end = newline ? newline : lines->buffer + lines->end;
         line += lines->number == 0 ? file_mark_length(line) : 0;
         const bool blank = line + strspn(line, " \t\r") >= end;
-        *record = blank ? NULL : parse(lines, line, (size_t)(end - line));
+        *record = parse(lines, line);
         lines->has_cut_line = !newline && !blank && !*record;
         if (!newline && !*record)
             return NULL;

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-
-#include <jansson.h>
-#include <obstack.h>
+#include "read/batch.h"
 
 enum { RECORD_LIMIT = 16 << 20 };
 
@@ -15,8 +13,7 @@ struct lines {
     bool has_cut_line; /* the file ends in the middle of a record */
     char *buffer;
     size_t start, end, capacity;
-    struct obstack tree; /* holds the current record */
-    void *tree_start;
+    struct batch batch;
 };
 
 FALLIBLE lines_open(struct lines *lines, const char *path);

@@ -61,10 +61,11 @@ const char *phrase_finding(const struct finding *finding, enum axis axis)
 
 const char *phrase_ops(const struct row *row)
 {
-    const struct figures *base = row->repeats[BASE] ? row->figures[BASE] : NULL, *head = row->figures[HEAD];
-    if (base && head && base->ops != head->ops)
-        return text_format("%s -> %s", number_visible(base->ops), number_visible(head->ops));
-    return number_visible(row->figures[head ? HEAD : BASE]->ops);
+    const struct figures *last = row->figures[row->figures[HEAD] ? HEAD : BASE];
+    const int64_t first = row->repeats[BASE] ? row->figures[BASE]->ops : last->ops;
+    if (first != last->ops)
+        return text_format("%s -> %s", number_visible(first), number_visible(last->ops));
+    return number_visible(last->ops);
 }
 
 const char *phrase_status(const struct verdict *verdict, const struct row *row)

@@ -76,7 +76,7 @@ def stacks() -> None:
 
 
 def memory() -> None:
-    ratios = table(["10M live"], ["counting", "stacks", "live", "memusage"], 1)
+    ratios = table(["10M live"], ["counting", "stacks", "live", "memusage"], min(ROUNDS, 3))
     for tool in "counting", "stacks":
         target(f"percent more memory, {tool}", 100 * (ratios["10M live", tool].megabytes - 1), 15, 7)
 

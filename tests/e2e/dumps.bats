@@ -41,6 +41,16 @@ good() {
     same "$(allocdiff show edited.dump)" "$(allocdiff show good.dump)"
 }
 
+@test "a dump of many buffers reads whole, and damage anywhere in it is placed" {
+    good
+    awk 'NR == 2 { for (i = 0; i < 40000; i++) print i % 7 ? "{\"type\":\"later\",\"i\":" i "}" : "" } 1' good.dump >long.dump
+    same "$(allocdiff show long.dump)" "$(allocdiff show good.dump)"
+    for line in 2 3000 9000 12001 25000 39999; do
+        sed "${line}s/.*/{\"type\":/" long.dump >damaged.dump
+        refused "damaged.dump:$line: the record is damaged" show damaged.dump
+    done
+}
+
 @test "the sample of each released version opens whole" {
     local sample=$ROOT/tests/samples/v1
     same "$(allocdiff show --format json "$sample/run.dump" |
