@@ -3,12 +3,14 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* Where code lands in memory shifts a short window by the same few microseconds in every run, which repeats
  * cannot tell from a change. A probe has warmed up, so it meets no page faults and few cache misses. */
 #define RESOLUTION_NS 100000.0L
 #define PROBE_RESOLUTION_NS 2000.0L
 #define NOISE_MULTIPLE 3
+#define FEWEST_KEPT 4
 
 static const char *reason_against(const struct verdict *verdict)
 {
@@ -44,14 +46,16 @@ void timing_assess(struct verdict *verdict)
     verdict->time_reason = reason_against(verdict);
 }
 
-/* The range of the middle half, over the median. Below five runs, that is the whole range. */
+/* The range of the tightest majority of the runs, over the median. A busy host slows a few runs by a lot, and
+ * those are left out wherever the rest lie. Fewer than four runs can lie close by chance. */
 static long double spread(const struct samples *samples)
 {
-    const size_t trimmed = (samples->count - 1) / 4;
+    const size_t kept = MIN(samples->count, MAX(samples->count / 2 + 1, FEWEST_KEPT));
     const long double median = amount_value(samples_median(samples));
-    return median > 0
-               ? amount_change(samples->at[trimmed], samples->at[samples->count - 1 - trimmed]) / median
-               : 0;
+    long double range = INFINITY;
+    for (size_t first = 0; first + kept <= samples->count; first++)
+        range = fminl(range, amount_change(samples->at[first], samples->at[first + kept - 1]));
+    return median > 0 ? range / median : 0;
 }
 
 void timing_judge(const struct verdict *verdict, const struct samples sides[SIDES], struct row *row)

@@ -246,6 +246,14 @@ time_status() {
     same "$(time_status slow --job-kind measured)" '["unreliable",false]'
 }
 
+@test "a few disturbed runs do not hide a slowdown, and scattered ones widen the gate" {
+    timed base {100,100,101,101,102,140,150,160,170}000000
+    timed slow {115,115,116,116,117,150,160,170,180}000000
+    timed scattered {108,112,116,120,124,128,132,136,140}000000
+    same "$(time_status slow --job-kind measured)" '["regressed",false]'
+    same "$(time_status scattered --job-kind measured)" '["neutral",true]'
+}
+
 @test "a few microseconds fail a probe, but no other window" {
     timed base 10000 10000 10000
     timed slow 20000 20000 20000
