@@ -22,6 +22,11 @@ static uint32_t node_of(struct flame *flame, struct map *known, const struct cod
     while (unknown.count > 0) {
         stack = unknown.at[--unknown.count];
         const struct steps *steps = code->frames.at[code->stacks.at[stack].frame]->steps;
+        /* The caller's node may stand for this frame's function, under the name of an alias. */
+        const struct cursor outermost = {code, stack, (uint32_t)steps->count - 1};
+        if (cursor_next(outermost).level > 0 &&
+            flame->nodes.at[node].function != cursor_step(outermost)->function)
+            node = flame->nodes.at[node].parent;
         for (size_t level = steps->count; level-- > 0;)
             /* What runs before main is the same under everything. */
             if (node > 0 || !steps->at[level].is_wrapper)

@@ -89,14 +89,23 @@ const struct step *cursor_step(struct cursor cursor)
     return cursor.stack ? &steps_at(cursor)->at[cursor.level] : NULL;
 }
 
+/* A frame's first step may stand for the function that it calls. Is that `callee`, the last step of a frame
+ * of its own? A function with aliases may have one name as a symbol and another in the source. */
+static bool repeats(const struct step *first, const struct step *callee)
+{
+    const location_list *defined = &callee->frame->locations;
+    const char *called = first->frame->locations.at[0].function;
+    return first->function == callee->function ||
+           (called && defined->count > 0 && text_same(called, defined->at[defined->count - 1].function));
+}
+
 struct cursor cursor_next(struct cursor cursor)
 {
     const struct step *last = cursor_step(cursor);
     if (!last || ++cursor.level < steps_at(cursor)->count)
         return cursor;
     cursor = (struct cursor){cursor.code, cursor.code->stacks.at[cursor.stack].caller, 0};
-    /* A frame's first step may stand for the function that it calls, which here had a frame of its own. */
-    if (cursor.stack && steps_at(cursor)->count > 1 && cursor_step(cursor)->function == last->function)
+    if (cursor.stack && steps_at(cursor)->count > 1 && repeats(cursor_step(cursor), last))
         cursor.level++;
     return cursor;
 }

@@ -188,6 +188,19 @@ only_row() {
     same "$(figure app.dump process:app '[.sites[] | [.function, .file, .line]]')" '[["fresh","fresh.c",1]]'
 }
 
+@test "a function with an alias is one frame, and not its own caller" {
+    cat >app.c <<'END'
+#include <stdlib.h>
+void *volatile seen;
+__attribute__((noipa)) void real(void) { seen = malloc(5); seen = NULL; }
+void other(void) __attribute__((alias("real")));
+int main(void) { real(); other(); }
+END
+    variant app gcc -g -O2 app.c
+    # The linker's order of symbols picks the name.
+    same "$(allocdiff show app.dump --format folded | sed 's/real/other/')" "process:app;main;other 2"
+}
+
 @test "two calls that clang merges are given their function's line, and not line 0" {
     cat >app.c <<'END'
 #include <stdlib.h>
