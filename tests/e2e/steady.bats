@@ -42,8 +42,11 @@ setup_file() {
         steady perl -e 'my %h = map { $_ => 1 } 1..2000; delete $h{$_ * 3} for 1..500; print join ",", keys %h'
         steady lua5.4 -e 'local t = {} for i = 1, 3000 do t["k" .. i] = {} t[{}] = i t["k" .. i // 2] = nil end'
         steady xmllint doc.xml
-        steady bash -c 'declare -A h; for i in {1..200}; do h[$i]=$i; done; echo "${!h[@]}"'
-        allocdiff show --format json "$folder" | jq -c '[.windows[] | [.name, .allocs, .bytes, .peakBytes]]' >>figures
+        steady bash -c 'declare -A h; for i in {1..200}; do h[$i]=$i; done; echo "${!h[@]}"; echo "${#PPID}" >digits'
+        # bash keeps $PPID as text, which is a byte longer from pid 9999 to 10000.
+        allocdiff show --format json "$folder" | jq -c --argjson digits "$(<digits)" '[.windows[] |
+            (if .name == "process:bash" then $digits else 0 end) as $pid |
+            [.name, .allocs, .bytes - $pid, .peakBytes - $pid]]' >>figures
         sleep 1
     done
     same "$(sort -u figures | jq length)" 4
