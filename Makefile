@@ -18,11 +18,10 @@ SHIM_FLAGS += $(if $(DEMANGLER),$(if $(shell grep -l rust_demangle_sym $(DEMANGL
 SHIM_LINK += $(DEMANGLER) -Wl,--exclude-libs,libiberty.a
 SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard shim/*/*.c shim/*/*/*.c)))
 
-# The reporter shares one module with the shim, so that both spell a function's name alike.
-REPORTER_FLAGS := -Ireporter -idirafter shim -DVERSION='"$(VERSION)"'
+# Of the shim, the reporter sees only shim/shared.
+REPORTER_FLAGS := -Ireporter -Ishim/shared -DVERSION='"$(VERSION)"'
 REPORTER_LIBS := -ljansson -ldw -lelf -liberty -lm -lpthread
-REPORTER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard reporter/*.c reporter/*/*.c reporter/*/*/*.c)))
-REPORTER_OBJECTS += $(BUILD)/shim/elf/spelling.o
+REPORTER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find reporter shim/shared -name "*.c")))
 
 # `$(call brief,CC)` before a command prints one short line in its place. V=1 shows the command, and -s nothing.
 IS_SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))

@@ -1,7 +1,7 @@
 # Testing and measuring. Included by the Makefile, as is every tests/*/*.mk.
 
 UNITS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*.c)))
-REPORTER_PARTS := $(filter-out $(BUILD)/reporter/main.o,$(REPORTER_OBJECTS))
+REPORTER_PARTS := $(filter-out $(BUILD)/reporter/cli/main.o,$(REPORTER_OBJECTS))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: test test-slow units sanitized lint self-check

@@ -1,8 +1,8 @@
 /* Builds the tree of calls from the outermost frame inwards, and remembers the node of each stack. */
 #include "render/call_tree.h"
 
-#include "frames/flame.h"
-#include "profile/sites.h"
+#include "explain/profile/sites.h"
+#include "load/frames/flame.h"
 
 /* A cursor enters a stack at one of its first two levels, so those are the ones worth remembering. */
 enum { LEVELS_REMEMBERED = 2 };

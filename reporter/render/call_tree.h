@@ -2,7 +2,7 @@
  * nodes, and each has only a list of the nodes at which it allocates. */
 #pragma once
 
-#include "profile/listing.h"
+#include "explain/profile/listing.h"
 
 /* A window, and the run that it is in, for each side that has stacks. Both are NULL for any other side. */
 struct window_sides {

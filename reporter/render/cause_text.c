@@ -1,7 +1,7 @@
 /* Writes each cause as a row, with the windows that it moved under it. */
 #include "render/cause_text.h"
 
-#include "merge/tests.h"
+#include "load/merge/tests.h"
 #include "render/origin_text.h"
 #include "render/phrases.h"
 

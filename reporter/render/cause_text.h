@@ -1,7 +1,7 @@
 /* The plain-text lines that a report leads with: its causes, and the first commit that has the rise. */
 #pragma once
 
-#include "attribute/causes.h"
+#include "explain/blame/causes.h"
 
 /* The first `top` causes. Empty if the report does not lead with any. */
 const char *cause_text_list(const struct verdict *verdict, size_t top);

@@ -1,7 +1,7 @@
 /* The plain-text lines that explain a window, which every format for people includes. */
 #pragma once
 
-#include "compare/verdict.h"
+#include "judge/compare/verdict.h"
 
 /* Ranges, deltas, moves and the functions that vary. Empty if there is nothing to say. */
 const char *details_of_row(const struct verdict *verdict, const struct row *row, size_t top);

@@ -1,7 +1,7 @@
 /* The output formats. Adding one takes a file, and a row in format.c. */
 #pragma once
 
-#include "profile/listing.h"
+#include "explain/profile/listing.h"
 
 #include <stdio.h>
 

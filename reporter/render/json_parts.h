@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "frames/source_frames.h"
+#include "load/frames/source_frames.h"
 
 #define SET json_object_set_new
 

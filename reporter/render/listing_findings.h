@@ -1,7 +1,7 @@
 /* The wording of findings, which every format of `show` shares. */
 #pragma once
 
-#include "profile/findings.h"
+#include "explain/profile/findings.h"
 
 /* As JSON spells them. */
 extern const char *const finding_kind_names[FINDING_KINDS];

@@ -2,8 +2,8 @@
 #include "render/listing_text.h"
 
 #include "base/text.h"
-#include "frames/operation.h"
-#include "frames/source_text.h"
+#include "load/frames/operation.h"
+#include "load/frames/source_text.h"
 #include "render/listing_findings.h"
 #include "render/phrases.h"
 #include "render/table.h"

@@ -1,9 +1,9 @@
 /* Words the results, changes and notes of a verdict. */
 #include "render/phrases.h"
 
-#include "attribute/causes.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "explain/blame/causes.h"
 
 enum { REBUILT_SHOWN = 6 };
 

@@ -1,7 +1,7 @@
 /* The wording that the formats share. Everything returned here is plain text: see text_plain. */
 #pragma once
 
-#include "profile/listing.h"
+#include "explain/profile/listing.h"
 
 /* These return the two halves of a report's first line, such as "REGRESSED" and "1 of 6 windows". */
 const char *phrase_result(const struct verdict *verdict);

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "cpu/cpu.h"
-#include "elf/glob.h"
-#include "elf/spelling.h"
+#include "shared/name_glob.h"
+#include "shared/spelling.h"
 
 #include <string.h>
 

@@ -5,13 +5,13 @@
 #include "base/memory.h"
 #include "dump/json.h"
 #include "elf/pattern.h"
-#include "elf/spelling.h"
 #include "functions/function_window.h"
 #include "patch/loader.h"
 #include "patch/patch.h"
 #include "runtime/config.h"
 #include "runtime/lock.h"
 #include "runtime/next.h"
+#include "shared/spelling.h"
 
 #include <link.h>
 #include <string.h>

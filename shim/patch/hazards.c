@@ -1,7 +1,7 @@
 /* Knows by name the functions that are not called and left in the ordinary way. */
 #include "patch/hazards.h"
 
-#include "elf/glob.h"
+#include "shared/name_glob.h"
 
 #include <sys/auxv.h>
 

@@ -1,8 +1,8 @@
-/* What `allocdiff --tests` asks of this process. reporter/suites/protocol.h is the other end. */
+/* What `allocdiff --tests` asks of this process. reporter/run/suites/protocol.h is the other end. */
 #pragma once
 
 #include "base/common.h"
-#include "suites/messages.h"
+#include "shared/test_messages.h"
 
 /* Finds the variable, and returns the role. Returns NULL if it is not set. */
 const char *settings_role(void);

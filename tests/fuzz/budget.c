@@ -1,9 +1,9 @@
 /* Any text is a budget or an error, and a budget that is written out reads back the same. The text is also
  * read as the file of sites that lies beside a budget. */
-#include "read/budget.h"
+#include "load/parse/budget.h"
 #include "base/text.h"
-#include "budget/sites.h"
 #include "fuzz.h"
+#include "judge/budget/sites.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Any text as a diff, and each of its lines as a source path, a symbol and a window's name. */
 #include "base/text.h"
-#include "frames/wrappers.h"
 #include "fuzz.h"
-#include "read/hunks.h"
-#include "read/name.h"
-#include "symbols/demangle.h"
+#include "load/frames/wrappers.h"
+#include "load/parse/hunks.h"
+#include "load/parse/name.h"
+#include "load/symbols/demangle.h"
 
 #include <stdlib.h>
 #include <string.h>

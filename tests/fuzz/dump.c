@@ -1,11 +1,11 @@
 /* Dumps, parted by form feeds: the first is the base, and the others are repeats of head. They are compared,
  * listed and checked against a budget made from them, whole and then under --within, in every format. */
 #include "base/text.h"
-#include "budget/check.h"
-#include "budget/update.h"
-#include "commands/stages.h"
+#include "cli/commands/stages.h"
 #include "fuzz.h"
-#include "merge/load.h"
+#include "judge/budget/check.h"
+#include "judge/budget/update.h"
+#include "load/merge/load.h"
 
 #include <string.h>
 #include <sys/utsname.h>

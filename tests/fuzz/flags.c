@@ -1,7 +1,7 @@
 /* Any text as a command line, with a word on each line. */
 #include "base/text.h"
+#include "cli/options/command_line.h"
 #include "fuzz.h"
-#include "options/command_line.h"
 
 #include <getopt.h>
 

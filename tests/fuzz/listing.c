@@ -2,7 +2,7 @@
  */
 #include "base/text.h"
 #include "fuzz.h"
-#include "suites/framework.h"
+#include "run/suites/framework.h"
 
 #include <string.h>
 

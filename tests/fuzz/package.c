@@ -1,5 +1,5 @@
 /* Any bytes as a file that is both a module with split DWARF and that module's .dwp package. */
-#include "symbols/package.h"
+#include "load/symbols/package.h"
 #include "base/memory.h"
 #include "fuzz.h"
 

@@ -1,7 +1,7 @@
 /* Any text as a C++ file and as a Rust file, which are outlined to find what a diff edits. */
 #include "base/text.h"
+#include "explain/source/outline.h"
 #include "fuzz.h"
-#include "source/outline.h"
 
 static void check_outline(const struct outline *outline)
 {

@@ -1,8 +1,8 @@
 /* A dump cut at any byte is refused, or gives exactly what its last whole seal did. */
 #include "base/files.h"
 #include "base/text.h"
-#include "merge/load.h"
-#include "merge/run.h"
+#include "load/merge/load.h"
+#include "load/merge/run.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Which tests a diff is taken to have edited, in the source of each framework. */
 #include "base/text.h"
-#include "merge/tests.h"
-#include "suites/edited.h"
-#include "suites/scanning.h"
+#include "load/merge/tests.h"
+#include "run/suites/edited.h"
+#include "run/suites/scanning.h"
 
 #include <setjmp.h>
 #include <string.h>

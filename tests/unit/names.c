@@ -1,8 +1,8 @@
 /* Window names, function names, and which functions are wrappers. */
 #include "base/text.h"
-#include "frames/wrappers.h"
-#include "read/name.h"
-#include "symbols/demangle.h"
+#include "load/frames/wrappers.h"
+#include "load/parse/name.h"
+#include "load/symbols/demangle.h"
 
 #include <setjmp.h>
 

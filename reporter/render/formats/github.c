@@ -1,7 +1,7 @@
 /* GitHub's workflow commands: an annotation on the line to blame, for each window that regressed, or if
  * several did, for each cause. */
 #include "base/text.h"
-#include "read/hunks.h"
+#include "load/parse/hunks.h"
 #include "render/cause_text.h"
 #include "render/details.h"
 #include "render/format.h"

@@ -1,7 +1,7 @@
 /* `show --format json`: see allocdiff-json(5). */
-#include "frames/operation.h"
-#include "frames/source_text.h"
-#include "profile/timeline.h"
+#include "explain/profile/timeline.h"
+#include "load/frames/operation.h"
+#include "load/frames/source_text.h"
 #include "render/format.h"
 #include "render/json_parts.h"
 #include "render/listing_findings.h"

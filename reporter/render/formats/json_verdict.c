@@ -1,6 +1,6 @@
 /* perf-verdict/1: see allocdiff-json(5). */
-#include "attribute/causes.h"
-#include "compare/timing.h"
+#include "explain/blame/causes.h"
+#include "judge/compare/timing.h"
 #include "render/format.h"
 #include "render/json_parts.h"
 #include "render/phrases.h"

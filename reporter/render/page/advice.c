@@ -1,8 +1,8 @@
 /* Turns causes and findings into entries that name a place, and the windows in which it matters. */
 #include "render/page/advice.h"
 
-#include "attribute/causes.h"
 #include "base/text.h"
+#include "explain/blame/causes.h"
 #include "render/json_parts.h"
 #include "render/listing_findings.h"
 #include "render/phrases.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "profile/listing.h"
+#include "explain/profile/listing.h"
 #include "render/page/code.h"
 
 json_t *page_causes(const struct verdict *verdict, struct page_code *code);

@@ -1,11 +1,11 @@
 /* Numbers the functions, files and places that the page refers to, and writes them with their source. */
 #include "render/page/code.h"
 
-#include "attribute/edits.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "frames/operation.h"
-#include "frames/source_text.h"
+#include "explain/blame/edits.h"
+#include "load/frames/operation.h"
+#include "load/frames/source_text.h"
 #include "render/phrases.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * and the tree of calls. All windows share it, and refer to it by number. */
 #pragma once
 
-#include "read/hunks.h"
+#include "load/parse/hunks.h"
 #include "render/call_tree.h"
 
 #include <stdio.h>

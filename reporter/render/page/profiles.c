@@ -1,7 +1,7 @@
 /* Writes each side of a window as lists of numbers. A list is a string, in which a zero is left empty. */
 #include "render/page/profiles.h"
 
-#include "profile/timeline.h"
+#include "explain/profile/timeline.h"
 
 /* After this many bytes, named windows keep their sites but lose their callers and their heap, so that the
  * page still opens quickly. */

@@ -1,8 +1,8 @@
 /* Writes the head of the report as one document, and then its windows one at a time. */
 #include "render/page/summary.h"
 
-#include "attribute/causes.h"
 #include "base/text.h"
+#include "explain/blame/causes.h"
 #include "render/details.h"
 #include "render/json_parts.h"
 #include "render/listing_text.h"

@@ -1,0 +1,16 @@
+/* The commands. Each runs its stages in order, and leaves the report and the exit status to main. */
+#pragma once
+
+#include "cli/options/options.h"
+
+struct outcome {
+    struct verdict *verdict; /* one of these two, or neither */
+    struct listing *listing;
+    int status;      /* of the program that `run` ran */
+    int stop_signal; /* that allocdiff is to die of, now that it has cleaned up */
+};
+
+typedef FALLIBLE command_function(const struct options *options, struct outcome *outcome);
+
+command_function command_diff, command_show, command_check, command_run, command_ab, command_git,
+    command_window;

@@ -1,0 +1,155 @@
+/* Sums the origins of many windows by the place that they name. */
+#include "explain/blame/causes.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A cause while it is being summed. */
+struct tally {
+    struct cause cause;
+    long double towards[SITE_AXES]; /* how far it moved its windows the way that they went */
+    long double weight;
+    size_t order;
+};
+
+struct tallies {
+    VECTOR(struct tally *) list;
+    struct map by_place;
+};
+
+long double cause_amount(const struct cause_amounts *amounts, enum axis axis)
+{
+    return (const long double[]){amounts->allocs, amounts->bytes, amounts->net, amounts->peak}[axis];
+}
+
+struct cause_amounts cause_amounts_of(const struct blame *blame, struct change change)
+{
+    return (struct cause_amounts){blame_value(blame, change.allocs), blame_value(blame, change.bytes),
+                                  blame_value(blame, change.net), blame_value(blame, change.peak)};
+}
+
+static struct tally *tally_for(struct tallies *tallies, const struct origin *origin)
+{
+    /* A changed declaration is one cause, however many functions allocate by it. */
+    const bool is_declaration = origin->declaration && origin->mark == MARK_NONE;
+    void **slot =
+        map_pair_slot(&tallies->by_place, is_declaration,
+                      is_declaration ? (uintptr_t)origin->declaration : origin->chain.at[0]->function->index);
+    if (!*slot) {
+        *slot = NEW(struct tally, .cause = {.has_net = true, .has_peak = true}, .order = tallies->list.count);
+        PUSH(tallies->list, *slot);
+    }
+    return *slot;
+}
+
+static void add_amounts(struct cause_amounts *sum, const struct blame *blame, struct change change)
+{
+    sum->allocs += blame_value(blame, change.allocs);
+    sum->bytes += blame_value(blame, change.bytes);
+    sum->net += blame_value(blame, change.net);
+    sum->peak += blame_value(blame, change.peak);
+}
+
+static void add_origin(struct tally *tally, const struct row *row, const struct origin *origin)
+{
+    struct cause *cause = &tally->cause;
+    const struct blame *blame = row->blame;
+    cause->has_other_functions |=
+        cause->windows.count > 0 &&
+        cause->windows.at->origin->chain.at[0]->function != origin->chain.at[0]->function;
+    if (cause->windows.count == 0 || cause->windows.at[cause->windows.count - 1].row != row)
+        PUSH(cause->windows, (struct cause_window){.row = row, .origin = origin});
+    add_amounts(&cause->windows.at[cause->windows.count - 1].amounts, blame, origin->change);
+    add_amounts(&cause->amounts, blame, origin->change);
+    cause->has_net &= blame->has_net;
+    cause->has_peak &= blame->has_peak;
+    EACH_SITE_AXIS(axis)
+        tally->towards[axis] += blame_towards(blame, origin->change, axis);
+}
+
+/* A cause weighs its share of all the causes' movement, summed over the axes. */
+static void weigh(struct tallies *tallies)
+{
+    long double totals[SITE_AXES] = {0};
+    EACH(tally, tallies->list)
+        for (size_t axis = 0; axis < SITE_AXES; axis++)
+            totals[axis] += fabsl((*tally)->towards[axis]);
+    EACH(each, tallies->list) {
+        struct tally *tally = *each;
+        for (size_t axis = SITE_AXES; axis-- > 0;)
+            if (tally->towards[axis] != 0) {
+                tally->cause.explains[axis] = true;
+                tally->weight += tally->towards[axis] / totals[axis];
+                tally->cause.axis = tally->towards[axis] > 0 ? (enum axis)axis : tally->cause.axis;
+            }
+    }
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
+    return a->weight != b->weight ? ORDER(b->weight, a->weight) : ORDER(a->order, b->order);
+}
+
+static int largest_window_first(const void *left, const void *right)
+{
+    const struct cause_window *a = left, *b = right;
+    return a->size != b->size ? ORDER(b->size, a->size) : strcmp(a->row->key, b->row->key);
+}
+
+static struct cause finished(struct cause cause)
+{
+    EACH(window, cause.windows)
+        window->size = fabsl(cause_amount(&window->amounts, cause.axis));
+    SORT(cause.windows, largest_window_first);
+    cause.origin = cause.windows.at[0].origin;
+    return cause;
+}
+
+/* Whether a window's first origin is something else than its first row. */
+static bool says_more_than_rows(const struct blame *blame)
+{
+    const struct origin *origin = blame->origins.at[0];
+    const struct function_delta *delta = blame->deltas.at;
+    return !delta || origin->chain.at[0]->function != delta->chain.at[0]->function;
+}
+
+bool causes_explain(const struct verdict *verdict, const struct row *row)
+{
+    const struct blame *blame = row->blame;
+    if (!blame || blame->is_whole || blame->origins.count == 0)
+        return false;
+    if (verdict->result == RESULT_REGRESSED || verdict->budget)
+        return row->regressed;
+    if (row_is_unstable(row) || row->presence != MATCHED || row->why || row->is_tool)
+        return false;
+    return verdict->result == RESULT_IMPROVED ? row_has_status(row, STATUS_IMPROVED) && !row->accepted
+                                              : row_is_notable(row) || blame->fell_unjudged;
+}
+
+bool causes_fold(const struct verdict *verdict, const struct row *row)
+{
+    return causes_explain(verdict, row) && verdict->causes &&
+           (verdict->budget || verdict->causes->window_count > (row->name.is_test ? 1 : CAUSE_WINDOWS_NAMED));
+}
+
+const struct causes *causes_find(const struct verdict *verdict)
+{
+    struct causes causes = {.leads = verdict->budget && verdict->counts.regressed > 0};
+    struct tallies tallies = {0};
+    EACH(each, verdict->rows) {
+        const struct row *row = *each;
+        if (!causes_explain(verdict, row))
+            continue;
+        EACH(origin, row->blame->origins)
+            add_origin(tally_for(&tallies, *origin), row, *origin);
+        causes.window_count++;
+        causes.leads |= causes.window_count > 1 || says_more_than_rows(row->blame);
+    }
+    weigh(&tallies);
+    SORT(tallies.list, heaviest_first);
+    EACH(tally, tallies.list)
+        PUSH(causes.list, finished((*tally)->cause));
+    map_free(&tallies.by_place);
+    return causes.list.count > 0 ? mem_copy(&causes, sizeof causes) : NULL;
+}

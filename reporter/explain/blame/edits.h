@@ -1,0 +1,56 @@
+/* What a diff does to the functions, types and constants of the source. Edits to comments and white space do
+ * not count, and neither does a definition that only moved. */
+#pragma once
+
+#include "explain/blame/deltas.h"
+#include "explain/source/outline.h"
+#include "load/parse/hunks.h"
+
+enum edit_state {
+    UNEDITED,
+    EDITED,
+    ONE_SIDED /* the other side defines nothing of that name */
+};
+
+/* One side's version of a source file. */
+struct source_file {
+    const char *text;                   /* or NULL if it cannot be read */
+    const struct outline *outline;      /* or NULL */
+    const struct changed_file *changes; /* or NULL if the diff leaves it alone */
+};
+
+/* A definition that both sides have, that differs between them, and that other code can name. */
+struct edited_definition {
+    const struct definition *definition;
+    const struct source_file *file;
+};
+
+struct edits {
+    const struct hunks *hunks;
+    struct map files[SIDES];                       /* by path */
+    struct map hashes[SIDES], names[SIDES];        /* of the definitions in the changed files */
+    VECTOR(struct edited_definition) edited;       /* head's */
+    struct map edited_by_name;                     /* the first of each name */
+    struct map edits_by_line, lines_by_definition; /* kept here by origins/edited_lines.c */
+};
+
+/* Outlines the changed files, once for each diff. NULL for NULL. */
+struct edits *edits_of(const struct hunks *hunks);
+
+/* The file that debug information names. Only one that lies in the repository is read. */
+const struct source_file *edits_file(struct edits *edits, enum side side, const char *path);
+
+/* The edited definition that a word names, or NULL. */
+const struct edited_definition *edits_named(const struct edits *edits, const struct token *token);
+
+enum edit_state edits_state(struct edits *edits, const struct source_file *file,
+                            const struct definition *definition);
+
+/* One side's version of a file that the diff touches. */
+const struct source_file *edits_version(struct edits *edits, const struct changed_file *changes);
+
+/* The definition's name, after that of the type that it is written in. */
+const char *edits_full_name(const struct definition *definition);
+
+/* Whether the diff edits the function that holds a line, or adds or removes it. */
+bool edits_touch_function(const struct hunks *hunks, enum side side, const char *file, int64_t line);

@@ -1,0 +1,27 @@
+/* A function's entries, by line. Lines shift from one side to the other, so they are matched by their place,
+ * which the diff or the function's layout gives, or else by having the same sum. */
+#pragma once
+
+#include "explain/blame/signed_sites.h"
+
+/* One side's entries at one line. */
+struct line_group {
+    struct site_range range;
+    struct change change;
+    enum side side;
+    bool changed;               /* in the diff */
+    bool is_certain;            /* the other side has this very line */
+    struct line_group *partner; /* the same line on the other side, or NULL */
+};
+
+typedef VECTOR(struct line_group) line_groups;
+
+/* The source frame's line, or without debug information its address. `source` may be NULL. */
+uint32_t line_key_of(const struct source_frame *source);
+
+enum line_matching { BY_SUM, BY_PLACE_THEN_SUM };
+
+/* Sorts the range by the places of its cursors, and lists them, base's first. The caller
+ * frees `at`. */
+line_groups line_groups_list(const struct signed_sites *sites, enum line_matching matching,
+                             struct site_range range);

@@ -1,0 +1,138 @@
+/* Compares the sizes that debug information gives, and points to the member that the diff changed. */
+#include "explain/blame/origins/resized_types.h"
+
+#include "base/text.h"
+#include "explain/blame/origins/frame_edits.h"
+
+#include <string.h>
+
+/* Two files may each have a type of one name. */
+static const char *key_of(const struct sized_type *type)
+{
+    return text_format("%s %s", type->name, type->file ? basename(type->file) : "");
+}
+
+/* The edited type of a member, or the edited constant that gives an array its length. */
+static const struct edit *edit_in_member(struct edits *edits, const struct definition *type)
+{
+    for (const struct token *token = type->first; token <= type->last; token++) {
+        const struct edited_definition *used = edits_named(edits, token);
+        const bool is_inside =
+            used && type->first <= used->definition->first && used->definition->last <= type->last;
+        if (used && !is_inside && used->definition->kind != DEFINES_FUNCTION &&
+            (token == type->last || !token_is(token + 1, "*")))
+            return edited_line_in(edits, used->file, used->definition, 0, CONCERN_REQUESTS);
+    }
+    return NULL;
+}
+
+/* A member that was removed does not explain why a type grew, if the type of another one changed. */
+static const struct edit *edit_in_type(struct edits *edits, const struct source_file *file,
+                                       const struct definition *type, bool grew)
+{
+    const struct edit *own = edits_state(edits, file, type) != UNEDITED
+                                 ? edited_line_in(edits, file, type, 0, CONCERN_REQUESTS)
+                                 : NULL;
+    const struct edit *inner = own && (own->side == HEAD || !grew) ? NULL : edit_in_member(edits, type);
+    return inner ? inner : own;
+}
+
+/* Rust's debug information does not say where a type is declared. */
+static const struct edit *changed_member(struct edits *edits, const struct sized_type *type, const char *name,
+                                         bool grew)
+{
+    const struct edited_definition *named = map_get(&edits->edited_by_name, name);
+    if (named && named->definition->kind == DEFINES_TYPE)
+        return edit_in_type(edits, named->file, named->definition, grew);
+    const struct source_file *file = type->file ? edits_file(edits, HEAD, type->file) : NULL;
+    const struct definition *definition = file ? outline_find(file->outline, DEFINES_TYPE, type->line) : NULL;
+    return definition ? edit_in_type(edits, file, definition, grew) : NULL;
+}
+
+static struct resized_type describe(const struct sized_type *was, const struct sized_type *is,
+                                    const struct hunks *hunks)
+{
+    const char *name = text_copy_part(is->name, strcspn(is->name, "<"));
+    const struct edit *member =
+        hunks ? changed_member(edits_of(hunks), is, name, is->size > was->size) : NULL;
+    struct edit declaration = member ? *member : (struct edit){is->file, is->line, .side = HEAD};
+    declaration.name = name;
+    declaration.sizes[BASE] = was->size;
+    declaration.sizes[HEAD] = is->size;
+    return (struct resized_type){name, declaration};
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct resized_type *a = left, *b = right;
+    const int order = ORDER(b->declaration.sizes[HEAD], a->declaration.sizes[HEAD]);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+resized_types resized_types_find(const struct run *base, const struct run *head, const struct hunks *hunks)
+{
+    struct map old = {0};
+    EACH(module, base->stack_table.modules)
+        EACH(type, (*module)->types)
+            *map_slot(&old, key_of(type)) = type;
+    resized_types found = {0};
+    EACH(module, head->stack_table.modules)
+        EACH(type, (*module)->types) {
+            void **was = map_slot(&old, key_of(type));
+            if (*was && ((const struct sized_type *)*was)->size != type->size)
+                PUSH(found, describe(*was, type, hunks));
+            *was = NULL;
+        }
+    map_free(&old);
+    SORT(found, largest_first);
+    return found;
+}
+
+/* A block for a struct that ends in an array of any length may leave out the padding after it. */
+enum { PADDING = 8 };
+
+/* How well a type's two sizes account for two sums over the same number of blocks. */
+enum fit { FIT_NONE, FIT_PART /* of each block, as in a map's node */, FIT_ARRAY, FIT_WHOLE };
+
+static enum fit fit_of(const int64_t sizes[SIDES], struct change was, struct change is)
+{
+    if (was.bytes % sizes[BASE] == 0 && is.bytes % sizes[HEAD] == 0 &&
+        was.bytes / sizes[BASE] == is.bytes / sizes[HEAD])
+        return is.bytes / sizes[HEAD] == is.allocs ? FIT_WHOLE : FIT_ARRAY;
+    const int128 difference = is.bytes - was.bytes;
+    return difference % is.allocs == 0 && difference / is.allocs == sizes[HEAD] - sizes[BASE] &&
+                   is.bytes / is.allocs > sizes[HEAD] - PADDING
+               ? FIT_PART
+               : FIT_NONE;
+}
+
+const struct edit *resized_types_explain(const resized_types *types, const struct signed_sites *sites,
+                                         const struct line_pair *line)
+{
+    if (types->count == 0 || line->change.allocs != 0 || line->change.bytes == 0)
+        return NULL;
+    const struct change was = signed_sites_side_sum(sites, line->range, BASE),
+                        is = signed_sites_side_sum(sites, line->range, HEAD);
+    if (is.allocs <= 0)
+        return NULL;
+    const struct source_frame *source = cursor_source(site_range_heaviest(line->range, HEAD)->cursor);
+    const struct frame_edit *frame =
+        sites->hunks ? frame_edit_of(edits_of(sites->hunks), HEAD, source) : NULL;
+    const bool is_doubtful = frame && frame->state != UNEDITED &&
+                             (frame->line_is_edited || !(frame_edit_mentions(frame, "sizeof") ||
+                                                         frame_edit_mentions(frame, "offsetof")));
+    const struct edit *best = NULL;
+    unsigned best_score = 0;
+    EACH(type, *types) {
+        const enum fit fit = fit_of(type->declaration.sizes, was, is);
+        const bool is_named = fit != FIT_NONE && frame && frame_edit_mentions(frame, type->name);
+        /* On a line that is edited, a loose fit may be chance. So it may in an edited function that takes no
+         * size of a type. */
+        if (fit == FIT_NONE || (fit != FIT_WHOLE && !is_named && is_doubtful))
+            continue;
+        const unsigned score = 2 * fit + is_named;
+        best = score > best_score ? &type->declaration : best;
+        best_score = score > best_score ? score : best_score;
+    }
+    return best;
+}

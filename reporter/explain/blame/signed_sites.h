@@ -1,0 +1,68 @@
+/* The sites of one window on both sides, as signed entries that can be grouped and summed. */
+#pragma once
+
+#include "explain/blame/deltas.h"
+#include "load/parse/hunks.h"
+
+struct signed_site {
+    const struct site *site;
+    struct cursor cursor;
+    int64_t peak; /* what the stack held at the window's peak */
+    uint32_t key; /* what the entries are sorted by */
+    enum side side;
+};
+
+struct signed_sites {
+    VECTOR(struct signed_site) list;
+    int64_t weights[SIDES]; /* each side's sites are multiplied by the other's ops; base's are negative */
+    const struct blame *blame;
+    const struct hunks *hunks;    /* or NULL */
+    bool base_has_no_callers;     /* base is the figures kept beside a budget */
+    long double sizes[SITE_AXES]; /* the functions' changes added up without their signs */
+};
+
+/* Some consecutive entries. */
+struct site_range {
+    struct signed_site *at;
+    size_t count;
+};
+
+/* One function's entries, and their sum. */
+struct function_group {
+    const struct function *function;
+    struct site_range range;
+    struct change change;
+    bool is_edited_wrapper; /* see origins/edited_wrappers.h */
+};
+
+typedef VECTOR(struct function_group) function_groups;
+
+/* Sorts by key. */
+void site_range_sort(struct site_range range);
+
+/* Takes the entries that share the first one's key off a sorted range. */
+struct site_range site_range_take(struct site_range *range);
+
+/* The side's entry with the most bytes, or NULL if it has none. */
+const struct signed_site *site_range_heaviest(struct site_range range, enum side side);
+
+struct change signed_sites_sum(const struct signed_sites *sites, struct site_range range);
+
+/* The sum of one side's entries, without the sign. */
+struct change signed_sites_side_sum(const struct signed_sites *sites, struct site_range range,
+                                    enum side side);
+
+/* Ranks a change among the window's: see struct rank. */
+struct rank signed_sites_rank(const struct signed_sites *sites, struct change change);
+
+/* The axis on which a change matters most. */
+enum axis signed_sites_axis(const struct signed_sites *sites, struct change change);
+
+/* An order in which equal changes, and opposite ones, come together. It ignores the peak. */
+int change_order(struct change a, struct change b);
+
+/* The position of the innermost frame of an entry's stack. */
+static inline struct cursor signed_site_innermost(const struct signed_site *entry)
+{
+    return (struct cursor){entry->cursor.stack_table, entry->site->stack, 0};
+}

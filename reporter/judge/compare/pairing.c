@@ -1,0 +1,232 @@
+/* Pairs windows by key, and then pairs what is left across renamed programs and cargo's hashes. */
+#include "judge/compare/pairing.h"
+
+#include "base/text.h"
+#include "judge/compare/tests.h"
+#include "judge/select/filter.h"
+#include "load/merge/companions.h"
+
+/* The keys of the windows that are judged. Tags may differ between the sides, and one side's are enough. */
+static struct map choose_keys(const struct verdict *verdict)
+{
+    bool any_named = false;
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, verdict->runs[side])
+            any_named |= (*run)->has_named;
+    struct map chosen = {0};
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, verdict->runs[side])
+            EACH(window, (*run)->windows)
+                if (select_judges(verdict->rules, *window, any_named))
+                    *map_slot(&chosen, (*window)->name.key) = *window;
+    return chosen;
+}
+
+struct pairing_rule {
+    bool by_method;
+    struct test_renaming renaming;
+};
+
+/* Under --match method, a companion is matched by its owner's method, because its own is always "children".
+ */
+static const char *pairing_key(struct pairing_rule rule, const struct window *window)
+{
+    if (!rule.by_method)
+        return tests_paired_key(rule.renaming, window);
+    const struct name *name = window->owner ? &window->owner->name : &window->name;
+    return window->name.key + (name_method(name) - name->key);
+}
+
+/* The windows that have a companion in some run. */
+struct owners {
+    struct pairing_rule rule;
+    struct map by_key;
+};
+
+static bool is_an_owner(const struct window *window, const void *context)
+{
+    const struct owners *owners = context;
+    return map_get(&owners->by_key, pairing_key(owners->rule, window));
+}
+
+/* A companion that comes or goes while its owner stays is a change from zero, or to zero. */
+static void fill_in_companions(const struct verdict *verdict)
+{
+    struct owners owners = {.rule = {verdict->rules->by_method, tests_find_renaming(verdict->runs)}};
+    bool any = false;
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, verdict->runs[side])
+            EACH(window, (*run)->windows)
+                if ((*window)->owner) {
+                    *map_slot(&owners.by_key, pairing_key(owners.rule, (*window)->owner)) = *window;
+                    any = true;
+                }
+    for (enum side side = 0; side < SIDES && any; side++)
+        EACH(run, verdict->runs[side])
+            companions_fill_in(*run, is_an_owner, &owners);
+    map_free(&owners.by_key);
+}
+
+static struct error *add_run(struct verdict *verdict, const struct map *chosen, struct map *by_key,
+                             enum side side, size_t repeat)
+{
+    const struct run *run = verdict->runs[side].at[repeat];
+    const struct test_renaming renaming = tests_find_renaming(verdict->runs);
+    EACH(each, run->windows) {
+        const struct window *window = *each;
+        if (!map_get(chosen, window->name.key) || (run->is_partial && !window->name.is_test))
+            continue;
+        if (window->problem)
+            return run_window_error(run, window);
+        const char *key = pairing_key((struct pairing_rule){verdict->rules->by_method, renaming}, window);
+        void **slot = map_slot(by_key, key);
+        if (!*slot) {
+            *slot = NEW(struct row, .key = key, .is_process = window->is_process);
+            PUSH(verdict->rows, *slot);
+        }
+        struct row *row = *slot;
+        row->name = window->name;
+        if (!row->repeats[side])
+            row->repeats[side] = mem_alloc(verdict->runs[side].count, sizeof(struct window *));
+        if (row->repeats[side][repeat])
+            return error_new("%s: %s and %s have the same key, %s; rename one, or narrow with --filter",
+                             run->path, row->repeats[side][repeat]->name.full, window->name.full, key);
+        row->repeats[side][repeat] = window;
+    }
+    return NULL;
+}
+
+/* Two builds of one program often have two names. */
+static void match_lone_processes(struct verdict *verdict)
+{
+    struct row **both = verdict->rows.at;
+    if (verdict->rows.count != 2 || !both[0]->is_process || !both[1]->is_process || both[0]->repeats[HEAD] ||
+        both[1]->repeats[BASE])
+        return;
+    both[1]->repeats[BASE] = both[0]->repeats[BASE];
+    both[0] = both[1];
+    verdict->rows.count = 1;
+}
+
+/* When the first process of a row's window started, among those of its run. */
+static size_t start_order(const struct verdict *verdict, const struct row *row, enum side side)
+{
+    const struct run *run = verdict->runs[side].at[0];
+    const struct window *window = row->repeats[side][0];
+    size_t order = 0;
+    while (window && order < run->images.count && run->images.at[order] != window->parts.at[0]->image)
+        order++;
+    return order;
+}
+
+/* Of the rows that only this side has, and whose name is `stem` and a hash, the one that started first. */
+static struct row **first_unpaired(const struct verdict *verdict, const char *stem, enum side side)
+{
+    struct row **first = NULL;
+    EACH(row, verdict->rows)
+        if (*row && (*row)->is_process && !(*row)->repeats[side == BASE ? HEAD : BASE] &&
+            text_same(name_without_hash(&(*row)->name), stem) &&
+            (!first || start_order(verdict, *row, side) < start_order(verdict, *first, side)))
+            first = row;
+    return first;
+}
+
+/* cargo's hash changes with the version, the compiler and the flags. A crate's library and its program share
+ * a name, and cargo runs their tests in a fixed order. */
+static void match_across_hashes(struct verdict *verdict)
+{
+    EACH(row, verdict->rows) {
+        const char *stem = *row && !(*row)->repeats[HEAD] ? name_without_hash(&(*row)->name) : NULL;
+        if (!stem || stem == (*row)->name.key)
+            continue;
+        for (struct row **base, **head;
+             (base = first_unpaired(verdict, stem, BASE)) && (head = first_unpaired(verdict, stem, HEAD));
+             *base = NULL)
+            (*head)->repeats[BASE] = (*base)->repeats[BASE];
+    }
+    uint32_t kept = 0;
+    EACH(row, verdict->rows)
+        if (*row)
+            verdict->rows.at[kept++] = *row;
+    verdict->rows.count = kept;
+}
+
+static bool uses_tree(const struct verdict *verdict, const struct row *row)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; row->repeats[side] && i < verdict->runs[side].count; i++)
+            EACH(part, row->repeats[side][i]->parts)
+                if ((*part)->image->uses_tree)
+                    return true;
+    return false;
+}
+
+/* The number of files in the tree moves what make or a shell allocates, and that is not the project's doing.
+ */
+static void mark_tools(struct verdict *verdict)
+{
+    bool any_from_tree = false;
+    EACH(row, verdict->rows)
+        any_from_tree |= uses_tree(verdict, *row);
+    EACH(row, verdict->rows)
+        (*row)->is_tool = any_from_tree && (*row)->is_process && !uses_tree(verdict, *row) &&
+                          !name_matches_any(&(*row)->name, &verdict->rules->filters);
+}
+
+static struct error *check_repeats(const struct verdict *verdict, const struct row *row)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; row->repeats[side] && i < verdict->runs[side].count; i++) {
+            /* A window that was not repeated keeps the figures that it had. */
+            if (!row->repeats[side][i] && i > 0 && verdict->runs[side].at[i]->is_partial)
+                row->repeats[side][i] = row->repeats[side][i - 1];
+            if (!row->repeats[side][i])
+                return error_new("%s: %s is missing, though other runs of the same side have it; "
+                                 "make the program open it every time, or --exclude it",
+                                 verdict->runs[side].at[i]->path, row->key);
+        }
+    return NULL;
+}
+
+static struct error *check_presence(const struct verdict *verdict)
+{
+    const char *base = verdict->runs[BASE].at[0]->path, *head = verdict->runs[HEAD].at[0]->path;
+    bool any_matched = false;
+    EACH(row, verdict->rows)
+        any_matched |= (*row)->presence == MATCHED;
+    if (verdict->rows.count == 0)
+        return error_no_match("no window is left to judge; loosen --filter, --exclude or --categories");
+    if (!any_matched)
+        return error_no_match("%s and %s have no window in common; `allocdiff show` lists them%s", base, head,
+                              verdict->rows.at[0]->is_process
+                                  ? ""
+                                  : ", and --match method compares by the last part of the name");
+    EACH(row, verdict->rows)
+        if ((*row)->presence == REMOVED && !(*row)->is_tool && !(*row)->name.is_test &&
+            !(*row)->repeats[BASE][0]->owner && !name_matches_any(&(*row)->name, &verdict->rules->accepts))
+            return error_new(
+                "%s: %s is missing, though the base has it; if it was removed on purpose, pass --accept %s",
+                head, (*row)->name.full, text_shell_words(&(*row)->name.key, 1));
+    return tests_check_executables(verdict);
+}
+
+struct error *pairing_make_rows(struct verdict *verdict)
+{
+    fill_in_companions(verdict);
+    TRY(select_check_patterns(verdict->rules, verdict->runs));
+    struct map chosen = choose_keys(verdict), by_key = {0};
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t repeat = 0; repeat < verdict->runs[side].count; repeat++)
+            TRY(add_run(verdict, &chosen, &by_key, side, repeat));
+    map_free(&chosen);
+    map_free(&by_key);
+    match_across_hashes(verdict);
+    match_lone_processes(verdict);
+    EACH(each, verdict->rows) {
+        struct row *row = *each;
+        TRY(check_repeats(verdict, row));
+        row->presence = !row->repeats[HEAD] ? REMOVED : row->repeats[BASE] ? MATCHED : ADDED;
+    }
+    mark_tools(verdict);
+    return check_presence(verdict);
+}

@@ -1,0 +1,8 @@
+/* Names the library operation through which the user's code allocated. */
+#pragma once
+
+#include "load/frames/source_frames.h"
+
+/* What the frame that a stack is blamed on asked of a C++ or Rust library, such as "std::deque constructor",
+ * "std::string copy" or "Vec::push growth". NULL if it called an allocator itself. It is not made plain. */
+const char *operation_beneath(const struct stack_table *stack_table, uint32_t stack);

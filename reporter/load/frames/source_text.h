@@ -1,0 +1,18 @@
+/* Reads the source files that frames name, and finds the repository that holds them. */
+#pragma once
+
+#include "load/frames/source_frames.h"
+
+/* The top of the git work tree that holds `folder`, or else `folder` itself. `folder` may be NULL. */
+const char *source_root_of(const char *folder);
+
+/* The text of a regular file of at most 32 MB, or NULL. Each file is read once, into memory that
+ * mem_free_since leaves alone. */
+const char *source_text_of(const char *path);
+
+/* Line `number` of the file without the space around it, or NULL. It is not made plain. */
+const char *source_text_line(const char *path, int64_t number);
+
+/* The frame's line, or NULL if its file is missing or was written after the binary was. A dump may be someone
+ * else's, so only files beneath `root` are read. */
+const char *source_line(const char *root, const struct source_frame *source);

@@ -1,0 +1,219 @@
+/* Works outwards from the allocator: each round judges the functions that stacks are now blamed on. */
+#include "load/frames/wrappers.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+enum {
+    LAYERS = 12,     /* how many wrappers may lie on top of one another */
+    MANY_CALLERS = 3 /* a function that this many others use is a general one */
+};
+
+static bool starts_with_any(const char *name, const char *const *prefixes)
+{
+    while (*prefixes && !text_starts(name, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
+bool is_library_name(const char *name, bool is_rust)
+{
+    static const char *const reserved[] = {"std::", "__gnu_cxx::", "__cxa_", NULL};
+    /* In C++ these are anyone's to use. */
+    static const char *const crates[] = {"alloc::", "core::", "hashbrown::", NULL};
+    /* Rust names a method `<Type as Trait>::method`. The code is the type's, unless the type is any at all.
+     */
+    const char *type = name + strspn(name, "<&"), *trait = name[0] == '<' ? strstr(type, " as ") : NULL;
+    type += text_starts(type, "mut ") ? strlen("mut ") : 0;
+    const char *path = strstr(type, "::");
+    if (trait && (!path || path > trait))
+        type = trait + strlen(" as ");
+    else if (name[0] == '<' && (!path || path > type + strcspn(type, ">")))
+        return true;
+    return starts_with_any(type, reserved) || (is_rust && starts_with_any(type, crates));
+}
+
+/* Whether the word is in the name with no small letter after it, and is not the verb that starts a longer
+ * name, as it is in malloc_stats. */
+static bool is_built_on(const char *name, const char *word)
+{
+    const char *at = strcasestr(name, word), *rest = at ? at + strlen(word) : "";
+    rest += *rest == 'x' || *rest == 'z';
+    return at && !islower((unsigned char)*rest) && (at > name || !strpbrk(rest, "abcdefghijklmopqrstuvwxyz"));
+}
+
+bool is_allocator_name(const char *name)
+{
+    static const char *const entry_points[] = {"?(*::)operator new*", "?(__rustc::)__@(rust|rdl|rg)_*alloc*",
+                                               "*GlobalAlloc*>::*", "@(je|_rjem|mi|tc)_@(new*|*alloc*)"};
+    static const char *const words[] = {"malloc",  "calloc",  "realloc",  "reallocarray",
+                                        "rallocx", "zalloc",  "memalign", "aligned_alloc",
+                                        "strdup",  "strndup", "memdup",   "asprintf"};
+    if (strstr(name, "lloc") || strstr(name, "new"))
+        for (size_t i = 0; i < LENGTH(entry_points); i++)
+            if (fnmatch(entry_points[i], name, FNM_EXTMATCH) == 0)
+                return true;
+    const char *colon = strrchr(name, ':');
+    for (size_t i = 0; i < LENGTH(words); i++)
+        if (is_built_on(colon ? colon + 1 : name, words[i]))
+            return true;
+    return false;
+}
+
+/* What the stacks show of a function that they are blamed on. */
+struct conduct {
+    const struct function *callers[MANY_CALLERS];
+    const struct source_frame *first_call;
+    int64_t first_size;
+    size_t caller_count;
+    bool has_other_callers; /* than allocators */
+    bool has_many_calls;    /* in one run, it allocates in more places than one */
+    bool size_follows_caller;
+    bool uses_library;
+};
+
+/* One stack, and the frame that it is blamed on so far. */
+struct walker {
+    struct cursor cursor;
+    int64_t size; /* the mean of its blocks */
+    bool passed_library;
+};
+
+typedef VECTOR(struct walker) walkers;
+
+static bool is_named_as_allocator(const struct function *function)
+{
+    return (function->is_wrapper && !function->is_skipped) ||
+           (function->signature == SIGNATURE_ALLOCATOR && strcasestr(function->name, "alloc"));
+}
+
+static void observe(struct conduct *conduct, const struct walker *walker)
+{
+    const struct source_frame *source = cursor_source(walker->cursor), *caller;
+    struct cursor cursor = walker->cursor;
+    while ((caller = cursor_source(cursor)) && caller->function == source->function)
+        cursor = cursor_next(cursor);
+    conduct->has_other_callers |= !caller || caller->is_library || !is_named_as_allocator(caller->function);
+    conduct->uses_library |= walker->passed_library;
+    if (!conduct->first_call) {
+        conduct->first_call = source;
+        conduct->first_size = walker->size;
+    }
+    conduct->has_many_calls |=
+        source->frame->module == conduct->first_call->frame->module && source != conduct->first_call;
+    if (!caller)
+        return;
+    conduct->size_follows_caller |= conduct->caller_count > 0 && caller->function != conduct->callers[0] &&
+                                    walker->size != conduct->first_size;
+    for (size_t i = 0; i < conduct->caller_count; i++)
+        if (conduct->callers[i] == caller->function)
+            return;
+    if (conduct->caller_count < MANY_CALLERS)
+        conduct->callers[conduct->caller_count++] = caller->function;
+}
+
+/* A function such as new_buffer makes one kind of thing, even if it returns it untyped. */
+static bool is_named_as_constructor(const char *name)
+{
+    return fnmatch("?(*[_:])@(new|make|create)_?*", name, FNM_EXTMATCH) == 0;
+}
+
+static bool acts_as_wrapper(const struct function *function, const struct conduct *conduct)
+{
+    const bool is_general = conduct->caller_count == MANY_CALLERS;
+    if (!conduct->has_other_callers)
+        return true;
+    if (function->signature == SIGNATURE_ALLOCATOR)
+        return is_general || !is_named_as_constructor(function->name);
+    return !function->has_debug_information && is_general && conduct->size_follows_caller &&
+           !conduct->has_many_calls && !conduct->uses_library;
+}
+
+static void add_walkers(walkers *all, const struct run *run)
+{
+    bool *seen = mem_alloc(run->stack_table.stacks.count + 1, sizeof *seen);
+    EACH(window, run->windows)
+        EACH_SITE(site, group, *window)
+            if (!seen[site->stack] && site->allocs > 0) {
+                seen[site->stack] = true;
+                PUSH(*all,
+                     (struct walker){{&run->stack_table, site->stack, 0}, site->bytes / site->allocs, false});
+            }
+    mem_free(seen);
+}
+
+/* Returns whether there is a frame that is no wrapper. */
+static bool advance(struct walker *walker)
+{
+    for (const struct source_frame *source; (source = cursor_source(walker->cursor));
+         walker->cursor = cursor_next(walker->cursor)) {
+        if (!source->is_wrapper && !source->function->is_wrapper)
+            return true;
+        walker->passed_library |= source->is_library && strstr(source->function->name, "::");
+    }
+    return false;
+}
+
+static void recognise_by_conduct(const struct function_table *function_table, const runs sides[SIDES])
+{
+    walkers all = {0};
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, sides[side])
+            add_walkers(&all, *run);
+    bool found = all.count > 0;
+    for (unsigned layer = 0; layer < LAYERS && found; layer++) {
+        struct conduct *conducts = mem_alloc(function_table->functions.count, sizeof *conducts);
+        EACH(walker, all)
+            if (advance(walker))
+                observe(&conducts[cursor_source(walker->cursor)->function->index], walker);
+        found = false;
+        EACH(function, function_table->functions)
+            if (conducts[(*function)->index].first_call &&
+                acts_as_wrapper(*function, &conducts[(*function)->index]))
+                found = (*function)->is_wrapper = true;
+        mem_free(conducts);
+    }
+    mem_free(all.at);
+}
+
+static void mark_frame(const struct function_table *function_table, const struct frame *frame)
+{
+    struct source_frames *sources = frame->source_frames;
+    const struct module *module = frame->module;
+    /* Both sides must judge a function alike, so its file counts only if both know it. */
+    const bool has_files =
+        !map_get(&function_table->without_sources, sources->at[sources->count - 1].function->name);
+    for (struct source_frame *source = sources->at; source < sources->at + sources->count; source++) {
+        const struct function *function = source->function;
+        source->is_library = (module && module_is_runtime(module)) || text_same(function->name, "_start") ||
+                             (has_files && source->file ? file_is_library(source->file)
+                                                        : is_library_name(function->name, function->is_rust));
+        /* In a stripped library, the caller that has a name says more than an address does. */
+        source->is_wrapper = source->is_library || function->is_wrapper ||
+                             (function->is_unnamed && module && strstr(module_name(module), ".so"));
+    }
+}
+
+static void mark_frames(const struct function_table *function_table, const runs sides[SIDES])
+{
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, sides[side])
+            EACH(frame, (*run)->stack_table.frames)
+                mark_frame(function_table, *frame);
+}
+
+void wrappers_mark(const struct function_table *function_table, const runs sides[SIDES], const strings *skips)
+{
+    EACH(each, function_table->functions) {
+        struct function *function = *each;
+        function->is_skipped = globs_match(skips, function->name);
+        function->is_wrapper = function->is_skipped || (function->signature != SIGNATURE_NO_RESULT &&
+                                                        is_allocator_name(function->name));
+    }
+    mark_frames(function_table, sides);
+    recognise_by_conduct(function_table, sides);
+    mark_frames(function_table, sides);
+}

@@ -1,0 +1,8 @@
+/* What a function's declared type says about its part in allocating. */
+#pragma once
+
+#include "load/parse/stack_table.h"
+
+#include <elfutils/libdw.h>
+
+enum signature signature_of(Dwarf_Die *function);

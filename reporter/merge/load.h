@@ -1,7 +1,0 @@
-/* Reads the dumps of one run, and merges them. */
-#pragma once
-
-#include "merge/run.h"
-
-/* Reads and merges a dump, or every *.dump in and under a folder. */
-FALLIBLE run_load(const char *path, struct run **run);

@@ -1,0 +1,105 @@
+/* Starts git as a subprocess, and turns its failure into an error that shows what it printed. */
+#include "run/git/run.h"
+
+#include "base/subprocess.h"
+#include "base/text.h"
+
+#include <string.h>
+
+/* Linux allows a command line at least 128 KiB, which it shares with the environment. */
+enum { PATH_BYTES_PER_CALL = 64 << 10 };
+
+static strings collect(va_list rest)
+{
+    strings words = {0};
+    for (const char *word; (word = va_arg(rest, const char *));)
+        PUSH(words, word);
+    return words;
+}
+
+/* Finds the command among git's arguments, past any options of git's own. */
+static const char *command_in(const strings *words)
+{
+    for (uint32_t i = 0; i < words->count; i += text_same(words->at[i], "-c") ? 2 : 1)
+        if (words->at[i][0] != '-')
+            return words->at[i];
+    return "";
+}
+
+static struct error *capture(const char *repository, const strings *words, const char **output)
+{
+    /* A hook must not run for a tree that is only there to be measured. A split index would write its shared
+     * part among the user's, and expire theirs. Line endings matter only to what is committed. A sparse index
+     * lists a whole folder in place of its files. */
+    static const char *const settings[] = {"core.hooksPath=/dev/null", "core.fsmonitor=false",
+                                           "core.splitIndex=false", "core.safecrlf=false",
+                                           "index.sparse=false"};
+    strings arguments = {0};
+    PUSH(arguments, "git");
+    for (size_t i = 0; i < LENGTH(settings); i++) {
+        PUSH(arguments, "-c");
+        PUSH(arguments, settings[i]);
+    }
+    PUSH(arguments, "--no-optional-locks");
+    PUSH(arguments, "-C");
+    PUSH(arguments, repository);
+    EACH(word, *words)
+        PUSH(arguments, *word);
+    PUSH(arguments, NULL);
+
+    struct ending ending;
+    const char *err;
+    TRY(subprocess_capture((struct command){.arguments = arguments.at}, &ending, output, &err));
+    if (ending_status(ending) == 0)
+        return NULL;
+    TRY(subprocess_check_stop());
+    struct error *error = error_new("%s: git %s failed", repository, command_in(words));
+    error->detail = subprocess_last_lines(err);
+    return error;
+}
+
+struct error *git(const char *repository, const char **output, ...)
+{
+    va_list rest;
+    va_start(rest, output);
+    const strings words = collect(rest);
+    va_end(rest);
+    const char *out;
+    TRY(capture(repository, &words, &out));
+    if (output)
+        *output = text_copy_part(out, strlen(out) - text_ends(out, "\n"));
+    return NULL;
+}
+
+struct error *git_list(const char *repository, strings *entries, ...)
+{
+    va_list rest;
+    va_start(rest, entries);
+    const strings words = collect(rest);
+    va_end(rest);
+    const char *out;
+    TRY(capture(repository, &words, &out));
+    /* Git ends each entry with a NUL, and the captured text has one more. */
+    for (; *out; out += strlen(out) + 1)
+        PUSH(*entries, out);
+    return NULL;
+}
+
+struct error *git_on_paths(const char *repository, const strings *paths, ...)
+{
+    va_list rest;
+    va_start(rest, paths);
+    strings words = collect(rest);
+    va_end(rest);
+    PUSH(words, "--");
+    const uint32_t before_paths = words.count;
+    for (uint32_t next = 0; next < paths->count; words.count = before_paths) {
+        for (size_t bytes = 0; next < paths->count && bytes < PATH_BYTES_PER_CALL; next++) {
+            PUSH(words, paths->at[next]);
+            bytes += strlen(paths->at[next]) + 1 + sizeof(char *);
+        }
+        const char *out;
+        TRY(capture(repository, &words, &out));
+    }
+    return NULL;
+}

@@ -1,0 +1,116 @@
+/* Runs the rounds of a session, and checks each run as it ends. */
+#include "run/record/ab_session.h"
+
+#include "base/text.h"
+#include "judge/compare/soundness.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_ADDED_ROUNDS = 36, MOST_ADDED_SECONDS = 60 };
+
+struct error *ab_side_enter(const struct ab_side *ab_side, enum side side)
+{
+    if (ab_side->origin)
+        build_origin_begin_turn(ab_side->origin, side);
+    if (ab_side->idle_path && rename(ab_side->idle_path, ab_side->run_path) != 0)
+        return error_new("%s: cannot be moved: %s; check TMPDIR", ab_side->idle_path, strerror(errno));
+    return NULL;
+}
+
+void ab_side_leave(const struct ab_side *ab_side)
+{
+    if (ab_side->idle_path)
+        rename(ab_side->run_path, ab_side->idle_path);
+}
+
+/* Round 0 is for the warm-ups, whose dumps are not kept. */
+static struct error *run_side(const struct recorder *recorder, const struct ab_session *session,
+                              enum side side, size_t round, runs *kept)
+{
+    const struct ab_side *ab_side = &session->sides[side];
+    const char *name = side_name(side);
+    struct run_request request = ab_side->request;
+    request.quiet = true;
+    request.title = name;
+    request.dump = text_format("%s/%s%s.%zu.dump", round ? session->folder : recorder->scratch,
+                               session->label, name, round);
+    struct recording recording;
+    TRY(ab_side_enter(ab_side, side));
+    struct error *error = record(recorder, &request, &recording);
+    if (recording.run && ab_side->origin)
+        build_origin_inspect(ab_side->origin, side, recording.run);
+    ab_side_leave(ab_side);
+    if (recording.run) {
+        /* A temporary path means nothing in a message. */
+        recording.run->path = ((struct dump *)recording.run->dumps.at[0])->path = name;
+        recording.run->is_partial = session->is_partial;
+        error = error ? error : soundness_check_run(recording.run, session->rules);
+    }
+    if (error) {
+        const char *rest =
+            text_starts(error->message, request.dump) ? error->message + strlen(request.dump) : NULL;
+        if (rest || !text_starts(error->message, name))
+            error->message =
+                rest ? text_format("%s%s", name, rest) : text_format("%s: %s", name, error->message);
+        error->detail = error->detail ? error->detail : recording.last_output;
+        if (recording.about_variables)
+            error->message = text_format("%s; %s", error->message, recording.about_variables);
+        return error;
+    }
+    if (recording.about_variables && ending_status(recording.ending) == 0)
+        PUSH(recording.run->notes, recording.about_variables);
+    if (round > 0)
+        PUSH(*kept, recording.run);
+    return NULL;
+}
+
+/* `done` counts the rounds so far, with the warm-ups. */
+static struct error *run_round(const struct recorder *recorder, const struct ab_session *session, size_t done,
+                               runs sides[SIDES])
+{
+    const size_t round = done < session->warmups ? 0 : done - session->warmups + 1;
+    for (size_t turn = 0; turn < SIDES; turn++) {
+        const enum side side = (enum side)((done + turn) % SIDES);
+        TRY(run_side(recorder, session, side, round, &sides[side]));
+    }
+    return NULL;
+}
+
+static struct error *add_rounds(const struct recorder *recorder, const struct ab_session *session,
+                                runs sides[SIDES])
+{
+    const size_t planned = session->warmups + session->rounds, most = planned + MOST_ADDED_ROUNDS;
+    const double deadline = monotonic_seconds() + MOST_ADDED_SECONDS;
+    for (size_t done = planned;
+         done < most && monotonic_seconds() < deadline && session->is_undecided(session->context, sides);
+         done++) {
+        if (session->progress)
+            session->progress(done, most);
+        TRY(run_round(recorder, session, done, sides));
+    }
+    return NULL;
+}
+
+struct error *ab_session_run(struct recorder *recorder, const struct ab_session *session, runs sides[SIDES])
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    recorder->session = text_format("%jx-%lx-%x", (intmax_t)now.tv_sec, now.tv_nsec, (unsigned)getpid());
+    const size_t total = session->warmups + session->rounds;
+    time_t second = 0;
+    for (size_t done = 0; done < total; done++) {
+        const size_t round = done < session->warmups ? 0 : done - session->warmups + 1;
+        if (session->progress)
+            session->progress(done, total);
+        if (round > 1 && (round == session->rounds || session->is_settled))
+            wait_for_next_second(second);
+        TRY(run_round(recorder, session, done, sides));
+        if (round == 1)
+            second = time(NULL);
+        else if (round > 1 && session->is_settled && session->is_settled(session->context, sides))
+            break;
+    }
+    return session->is_undecided ? add_rounds(recorder, session, sides) : NULL;
+}

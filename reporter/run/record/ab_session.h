@@ -1,0 +1,39 @@
+/* Runs two programs in turns, so that whatever the host does to one, it also does to the other. */
+#pragma once
+
+#include "base/side.h"
+#include "judge/select/rules.h"
+#include "run/record/build_origin.h"
+#include "run/record/recorder.h"
+
+struct ab_side {
+    struct run_request request; /* but for its dump */
+    /* If set, the tree at `idle_path` is moved to `run_path` for each run: both sides then have the very same
+     * paths. */
+    const char *idle_path, *run_path;
+    struct build_origin *origin; /* checks what each run loaded, if there are trees */
+};
+
+struct ab_session {
+    struct ab_side sides[SIDES];
+    size_t warmups, rounds;
+    const struct rules *rules;
+    const char *folder; /* for the dumps: base.N.dump and head.N.dump, after the label */
+    const char *label;
+    bool is_partial;                             /* as in struct run */
+    void (*progress)(size_t done, size_t total); /* or NULL */
+
+    /* If this is set, it is asked after each round from the second on whether more rounds are needed. */
+    bool (*is_settled)(const void *context, const runs sides[SIDES]);
+    /* If this is set, it is asked after the last round whether to add another, up to a limit. */
+    bool (*is_undecided)(const void *context, const runs sides[SIDES]);
+    const void *context;
+};
+
+/* Each round swaps which side goes first. With several, the last starts in a later second than the first. The
+ * runs are added to `sides`. */
+FALLIBLE ab_session_run(struct recorder *recorder, const struct ab_session *session, runs sides[SIDES]);
+
+/* Moves a side's tree to the path that it runs at, or back. */
+FALLIBLE ab_side_enter(const struct ab_side *ab_side, enum side side);
+void ab_side_leave(const struct ab_side *ab_side);

@@ -1,0 +1,130 @@
+/* Records one run: it prepares the dump and the environment, runs the program, and loads the result. */
+#include "run/record/recorder.h"
+
+#include "base/files.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "load/functions/review.h"
+#include "load/merge/load.h"
+#include "load/merge/processes.h"
+#include "load/merge/tests.h"
+#include "load/parse/program_file.h"
+#include "load/symbols/sources.h"
+#include "run/record/append.h"
+#include "run/record/dropped.h"
+#include "run/record/dump_file.h"
+#include "run/record/inlined_records.h"
+#include "run/record/progress.h"
+
+#include <unistd.h>
+
+struct error *recorder_open(struct recorder *recorder, const struct settings *settings)
+{
+    *recorder = (struct recorder){.settings = *settings, .fixed_addresses = subprocess_can_fix_addresses()};
+    subprocess_catch_stops();
+    TRY(folder_make_temporary(&recorder->scratch));
+    return environment_find_shim(recorder->scratch, &recorder->library);
+}
+
+void recorder_close(const struct recorder *recorder)
+{
+    if (recorder->scratch)
+        folder_remove(recorder->scratch);
+}
+
+static struct error *no_dump(const struct recorder *recorder, const struct run_request *request,
+                             struct ending ending)
+{
+    const char *obstacle =
+        program_file_obstacle(program_file_find(request->arguments[0], request->folder), recorder->library,
+                              environment_build(&recorder->settings, recorder->library, request->dump));
+    return error_new("%s wrote no dump, so nothing was measured: it %s", request->arguments[0],
+                     obstacle ? obstacle
+                              : text_format("%s before the shim could start; see that it runs on its own",
+                                            ending_text(ending)));
+}
+
+static struct error *complete(const struct recorder *recorder, const struct run_request *request, pid_t pid,
+                              struct recording *recording)
+{
+    const struct ending ending = recording->ending;
+    if (access(request->dump, F_OK) != 0)
+        return no_dump(recorder, request, ending);
+    TRY(append_status(request->dump, ending, request->under_shell, recorder->session));
+    TRY(run_load(request->dump, &recording->run));
+    if (recording->run->dumps.at[0]->images.at[0]->pid != pid) {
+        unlink(request->dump);
+        return error_new("%s is static or setuid, so each program that it starts is a run of its own and "
+                         "replaces the last; "
+                         "run those directly, or start them from a shell",
+                         request->arguments[0]);
+    }
+    sources_find(&recording->run->stack_table, true, &recorder->settings.debug_folders);
+    TRY(append_sources(request->dump, &recording->run->stack_table));
+    /* The shim writes nothing of these globs, since a test that it cannot see has no symbol to match. */
+    EACH(glob, recorder->settings.test_globs)
+        hook_request_obtain(&((struct dump *)recording->run->dumps.at[0])->hook_requests, "tests", *glob);
+    const hook_request_list requests = functions_review(recording->run, true);
+    TRY(inlined_records_append(request->dump, &requests));
+    TRY(dump_file_finish(request->dump, subprocess_stop_signal()));
+    TRY(recorder->settings.tests ? tests_check_found(recording->run) : run_check_measured(recording->run));
+    return recording->run->no_stacks ? error_new("%s: %s", request->dump, recording->run->no_stacks) : NULL;
+}
+
+static struct error *run_command(const struct command *command, bool quiet, struct recording *recording)
+{
+    if (!quiet)
+        return subprocess_run(command, &recording->ending);
+    const char *output;
+    struct error *error = subprocess_capture(*command, &recording->ending, &output, NULL);
+    recording->last_output = subprocess_last_lines(output);
+    mem_free((char *)output);
+    return error ? error : subprocess_check_stop();
+}
+
+struct error *record(const struct recorder *recorder, const struct run_request *request,
+                     struct recording *recording)
+{
+    *recording = (struct recording){0};
+    TRY(subprocess_check_stop());
+    TRY(dump_file_clear(request->dump));
+    pid_t pid = 0;
+    process_list outliving = {0};
+    struct progress *progress =
+        recorder->settings.tests ? progress_open(request->dump, request->title, !request->quiet) : NULL;
+    const struct command command = {request->arguments,
+                                    environment_build(&recorder->settings, recorder->library, request->dump),
+                                    request->folder,
+                                    .pid = &pid,
+                                    .fixed_addresses = recorder->fixed_addresses,
+                                    .in = request->input,
+                                    .outliving = &outliving,
+                                    .timeout = recorder->settings.timeout,
+                                    .tick = progress ? progress_tick : NULL,
+                                    .tick_arg = progress};
+    struct error *error = run_command(&command, request->quiet, recording);
+    if (progress)
+        progress_close(progress, error);
+    /* The dump is removed, so that no check can pass on the part of the work that was done before the run was
+     * ended. */
+    if (error)
+        unlink(request->dump);
+    if (!error && outliving.count > 0)
+        message_print("the command left %s running, and the wait for that ended after %d s, so it is not "
+                      "measured; have the command wait for it or stop it with SIGTERM, or leave it out with "
+                      "--exclude process:NAME",
+                      process_list_text(&outliving), DESCENDANT_WAIT_SECONDS);
+    error = error ? error : complete(recorder, request, pid, recording);
+    if (error)
+        error->detail = recording->last_output;
+    else
+        recording->about_variables =
+            dropped_variables_advice(command.environment, recording->run, recording->ending);
+    return error;
+}
+
+void wait_for_next_second(time_t second)
+{
+    while (time(NULL) == second && !subprocess_stop_signal())
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+}

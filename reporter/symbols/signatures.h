@@ -1,8 +1,0 @@
-/* What a function's declared type says about its part in allocating. */
-#pragma once
-
-#include "read/stack_table.h"
-
-#include <elfutils/libdw.h>
-
-enum signature signature_of(Dwarf_Die *function);
