@@ -45,7 +45,7 @@ static const char *longest_word(const char *glob)
     const char *best = "";
     size_t best_length = 0;
     for (const char *at = glob; *at;) {
-        const size_t set = glob_set_length(at), length = strspn(at, SPELLING_WORD_CHARACTERS);
+        const size_t set = name_glob_set_length(at), length = strspn(at, SPELLING_WORD_CHARACTERS);
         if (length > best_length && !memmem(generated_words, sizeof generated_words, at, length)) {
             best = at;
             best_length = length;
@@ -58,7 +58,7 @@ static const char *longest_word(const char *glob)
 static bool has_wildcard(const char *glob)
 {
     for (const char *at = glob; *at; at++)
-        if (*at == '*' || *at == '?' || glob_set_length(at))
+        if (*at == '*' || *at == '?' || name_glob_set_length(at))
             return true;
     return false;
 }
@@ -83,7 +83,7 @@ static bool name_matches(const struct pattern *pattern, const char *name)
     if (strcmp(pattern->simplified, name) == 0)
         return true;
     for (const char *rest = name;; rest += strlen("::")) {
-        if (strcmp(pattern->glob, rest) == 0 || glob_matches(pattern->glob, rest))
+        if (strcmp(pattern->glob, rest) == 0 || name_glob_matches(pattern->glob, rest))
             return true;
         if (!(rest = strstr(rest, "::")))
             return false;

@@ -31,7 +31,7 @@ const char *hazard_of(const struct symbol *function)
         return "it is the program's entry point, which has no caller";
     for (size_t i = 0; i < LENGTH(hazards); i++)
         for (const char *const *glob = hazards[i].globs; *glob; glob++)
-            if (glob_matches(*glob, function->name))
+            if (name_glob_matches(*glob, function->name))
                 return hazards[i].reason;
     return NULL;
 }

@@ -9,7 +9,7 @@ static bool is_negation(char mark)
     return mark == '!' || mark == '^';
 }
 
-size_t glob_set_length(const char *glob)
+size_t name_glob_set_length(const char *glob)
 {
     if (*glob != '[')
         return 0;
@@ -35,7 +35,7 @@ static bool set_has(const char *set, size_t length, uint8_t wanted)
 /* The length of the glob's first element if it matches the character, and otherwise 0. */
 static size_t match_one(const char *glob, char character)
 {
-    const size_t set = glob_set_length(glob);
+    const size_t set = name_glob_set_length(glob);
     if (set)
         return set_has(glob, set, (uint8_t)character) ? set : 0;
     if (*glob == '\\')
@@ -43,7 +43,7 @@ static size_t match_one(const char *glob, char character)
     return *glob == '?' || *glob == character;
 }
 
-bool glob_matches(const char *glob, const char *text)
+bool name_glob_matches(const char *glob, const char *text)
 {
     /* Only the latest star is ever tried again, with one more character. */
     const char *after_star = NULL, *retry = NULL;

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 /* Whether all of `text` matches. The glob may hold *, ?, [sets] and backslash escapes. */
-bool glob_matches(const char *glob, const char *text);
+bool name_glob_matches(const char *glob, const char *text);
 
 /* The length of the [set] that starts at `glob`, or 0 if none does. */
-size_t glob_set_length(const char *glob);
+size_t name_glob_set_length(const char *glob);
