@@ -19,14 +19,13 @@ documented() {
     [[ $words ]] && same "$(comm -23 - <(echo "$marked") <<<"$words")" ""
 }
 
-# manual_flags COMMAND: the flags that allocdiff(1) gives to a command. The line after a flag's `.It Fl` is
-# "Commands: a, b." or "Commands: all.". A flag that is described twice for a command is printed twice.
+# manual_flags COMMAND: the flags that allocdiff(1) gives to a command. Each list of flags follows a line
+# "Flags of a, b and c:" or "Flags of every command:". A flag that is described twice for a command is printed twice.
 manual_flags() {
     awk -v command="$1" '
-        count && ($0 == "Commands: all." || $0 ~ "^Commands:.* " command "[,.]") {
-            for (i = 2; i < count; i++) if (item[i] == "Fl") print "-" item[i + 1]
-        }
-        { count = /^\.It Fl / ? split($0, item) : 0 }
+        /^Flags of / { applies = $0 ~ " (" command "|every command)[ ,:]" }
+        /^\.El/ { applies = 0 }
+        applies && /^\.It Fl / { for (i = 2; i < NF; i++) if ($i == "Fl") print "-" $(i + 1) }
     ' "$ROOT/man/allocdiff.1" | sort
 }
 
@@ -64,16 +63,8 @@ quoted_after() {
     done
 }
 
-@test "every flag in allocdiff(1) is followed by the commands that take it" {
-    local names lists
-    names=$(sed -n 's/^\.Ss \([a-z]*\)$/\1/p' "$ROOT/man/allocdiff.1" | paste -sd '|')
-    lists=$(sed -n '/^\.It Fl /{n;p}' "$ROOT/man/allocdiff.1")
-    has "$lists" "Commands: run."
-    same "$(grep -vxE "Commands: (all|($names)(, ($names))*)\." <<<"$lists")" ""
-}
-
-@test "every format is in allocdiff-formats(7)" {
-    quoted_after '^ +\{' "$ROOT/reporter/render/format.c" | documented allocdiff-formats.7 Cm
+@test "every format is in countalloc-reports(7)" {
+    quoted_after '^ +\{' "$ROOT/reporter/render/format.c" | documented countalloc-reports.7 Cm
 }
 
 @test "every variable of allocdiff's is in allocdiff(1)" {
@@ -104,20 +95,20 @@ quoted_after() {
     quoted_after '\[FAULT_\w+\] = ' "$ROOT/shim" | documented countalloc-dump.5 Li
 }
 
-@test "every field of the JSON reports is in allocdiff-json(5)" {
+@test "every field of the JSON reports is in countalloc-reports(7)" {
     cd "$BATS_FILE_TMPDIR"
     run -1 allocdiff base.dump head.dump --format json=compared.json
     run -0 allocdiff --base base.dump head.dump --head head.dump base.dump --format json=unstable.json
     run -2 allocdiff base.dump missing.dump --format json=refused.json
     allocdiff show head.dump --format json=listed.json
     allocdiff show signal.dump --format json=misused.json
-    keys ./*.json | documented allocdiff-json.5 Ic
-    quoted_after 'SET\(\w+, ' "$ROOT/reporter/render" --exclude-dir page | documented allocdiff-json.5 Ic
+    keys ./*.json | documented countalloc-reports.7 Ic
+    quoted_after 'SET\(\w+, ' "$ROOT/reporter/render" --exclude-dir page | documented countalloc-reports.7 Ic
 }
 
 @test "every page of this manual that a page refers to exists" {
     local pages
-    pages=$(sed -nE 's/^\.(It )?Xr ((allocdiff|countalloc)[a-z-]*) ([0-9]).*/\2.\4/p' "$ROOT"/man/* | sort -u)
+    pages=$(sed -nE 's/^\.(It )?Xr ((allocdiff|countalloc)[a-z-]*) ([0-9]).*/\2.\4/p' "$ROOT"/man/*.[1357] | sort -u)
     has "$pages" allocdiff.1
     same "$(comm -23 - <(cd "$ROOT/man" && printf '%s\n' * | sort) <<<"$pages")" ""
 }
@@ -134,10 +125,10 @@ quoted_after() {
 @test "the guide explains each column and line of its report" {
     local report terms
     report=$(first_run "Compare the two runs" 2)
-    terms=$(sed -n '/^\.Ss Read the report/,/^\.El/s/^\.It Li //p' "$ROOT/man/countalloc-guide.7" | tr -d '"')
+    terms=$(sed -nE '/^\.Ss Read the report/,/^\.El/{/^\.It /{s/^\.It .. |"//g;s/ , /\n/g;p}}' "$ROOT/man/countalloc-guide.7")
     has "$terms" allocs/op
     while read -r term; do
-        has "$report" "${term% ...}"
+        has "$report" "$term"
     done <<<"$terms"
     same "$(grep '^window ' <<<"$report" | xargs -n1 | grep -vxF "$terms")" ""
     while read -r first _; do
