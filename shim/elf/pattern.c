@@ -1,4 +1,4 @@
-/* Matches a symbol's name against a glob, by the rule of the reporter's --within. */
+/* Demangles a symbol and matches it with shared/name_glob.h. A substring test first skips most symbols. */
 #include "elf/pattern.h"
 
 #include "base/memory.h"
@@ -46,6 +46,9 @@ static const char *longest_word(const char *glob)
     size_t best_length = 0;
     for (const char *at = glob; *at;) {
         const size_t set = name_glob_set_length(at), length = strspn(at, SPELLING_WORD_CHARACTERS);
+        /* Simplifying may have cut a set short, as in `p[abc.]`. */
+        if (*at == '[' && !set)
+            break;
         if (length > best_length && !memmem(generated_words, sizeof generated_words, at, length)) {
             best = at;
             best_length = length;
@@ -78,22 +81,11 @@ bool pattern_init(struct pattern *pattern, const char *text, size_t length)
     return pattern->word;
 }
 
-static bool name_matches(const struct pattern *pattern, const char *name)
-{
-    if (strcmp(pattern->simplified, name) == 0)
-        return true;
-    for (const char *rest = name;; rest += strlen("::")) {
-        if (strcmp(pattern->glob, rest) == 0 || name_glob_matches(pattern->glob, rest))
-            return true;
-        if (!(rest = strstr(rest, "::")))
-            return false;
-    }
-}
-
 const char *pattern_match(const struct pattern *pattern, const char *symbol)
 {
     if (!strstr(symbol, pattern->word))
         return NULL;
     const char *name = pattern_spell(symbol);
-    return name_matches(pattern, name) ? name : NULL;
+    return name_glob_matches_function(&(struct name_glob){pattern->glob, pattern->simplified}, name) ? name
+                                                                                                     : NULL;
 }
