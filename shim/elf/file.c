@@ -37,7 +37,7 @@ static bool read_header(struct elf_file *file)
     return file->sections;
 }
 
-bool elf_open(const char *path, struct elf_file *file)
+bool elf_map(const char *path, struct elf_file *file)
 {
     /* Without O_NONBLOCK, a FIFO in the file's place would stop the program. */
     const long fd = SYS(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -49,6 +49,13 @@ bool elf_open(const char *path, struct elf_file *file)
     if (bytes < 0)
         return false;
     *file = (struct elf_file){.bytes = (const char *)bytes, .size = (size_t)size};
+    return true;
+}
+
+bool elf_open(const char *path, struct elf_file *file)
+{
+    if (!elf_map(path, file))
+        return false;
     if (read_header(file))
         return true;
     elf_close(file);

@@ -26,6 +26,9 @@ struct elf_table {
 bool elf_open(const char *path, struct elf_file *file);
 void elf_close(const struct elf_file *file);
 
+/* The same for a file of any format. It sets only `bytes` and `size`. */
+bool elf_map(const char *path, struct elf_file *file);
+
 /* Opens the file of a module, if it is still the one that was loaded. */
 bool elf_open_module(const struct module *module, struct elf_file *file);
 

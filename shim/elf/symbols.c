@@ -61,8 +61,8 @@ enum symbol_table symbols_each(const struct module *module, void (*visit)(const 
     return found;
 }
 
-/* A copy of a module's table. Its functions are chained by the kilobyte in which they start, and index 0 ends
- * a chain. */
+/* A copy of a module's symbol table, indexed by address. Each bucket is a linked list of the functions that
+ * start in one kilobyte, and index 0 ends a list. */
 struct symbols {
     struct elf_table table;
     uint32_t *buckets, *chain;

@@ -29,7 +29,7 @@ const char *modules_program_path(void)
 
 const Elf64_Phdr *modules_program_headers(const struct link_map *map, size_t *count)
 {
-    if (!map->l_prev) {
+    if (map == _r_debug.r_map) {
         *count = getauxval(AT_PHNUM);
         return (const Elf64_Phdr *)getauxval(AT_PHDR);
     }
@@ -57,7 +57,7 @@ static void find_build_id(struct module *module, const Elf64_Phdr *segment)
     }
 }
 
-/* The module for a file: the same one each time that it is loaded again. */
+/* Adds a module, or reuses the entry of the same file if that was loaded before and then unloaded. */
 static struct module *add_module(struct module found, const char *path, const char *build_id)
 {
     struct module **link = &first;
@@ -88,7 +88,7 @@ struct module *modules_find(const struct link_map *map)
         if (module->map == map && module->bias == map->l_addr)
             return module;
 
-    struct module found = {.map = map, .bias = map->l_addr, .is_program = !map->l_prev};
+    struct module found = {.map = map, .bias = map->l_addr, .is_program = map == _r_debug.r_map};
     size_t count;
     const Elf64_Phdr *segments = modules_program_headers(map, &count);
     for (size_t i = 0; i < count; i++)
@@ -109,7 +109,7 @@ void modules_scan(void)
 {
     if (closing > 0 || _r_debug.r_state != RT_CONSISTENT)
         return;
-    /* The kernel's vDSO is no part of a build. */
+    /* The vDSO belongs to the kernel, not to the build. */
     const uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
         if (!vdso || map->l_addr != vdso)

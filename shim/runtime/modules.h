@@ -33,10 +33,10 @@ void modules_scan(void);
 /* The module for one of the loader's entries, or NULL if memory ran out. */
 struct module *modules_find(const struct link_map *map);
 
-/* Notes that the loader has let go of an entry. Returns its module, if it had one. */
+/* Marks the module of a link_map as unloaded, and returns it, or NULL if there is none. */
 struct module *modules_forget(const void *map);
 
-/* Brackets a dlclose, during which the loader's list cannot be followed. */
+/* Call this before and after a dlclose, during which the loader's list cannot be followed. */
 void modules_closing(bool begins);
 
 /* The program headers of one of the loader's entries, or NULL with a count of 0. */
@@ -45,8 +45,9 @@ const Elf64_Phdr *modules_program_headers(const struct link_map *map, size_t *co
 /* The path of the executable. */
 const char *modules_program_path(void);
 
-/* Where an address lies; returns false outside any module. Before glibc 2.35 this follows the loader's list,
- * so once there are threads it needs the lock, and stacks: only then does the loader's free wait for it. */
+/* Finds the module that contains an address, or returns false. Before glibc 2.35 this walks the loader's
+ * list. With threads, that is safe only under the lock and with stacks on, because only then does the shim
+ * hold up the loader's free of a link_map. */
 struct mapping {
     const struct link_map *map;
     uintptr_t start, end;
