@@ -1,5 +1,5 @@
-/* Opens and closes function windows. This runs twice in every hooked call, at any point of a signal handler's
- * choosing, and calls nothing in libc but the clock. */
+/* Opens and closes function windows. This runs twice in every hooked call, so it calls nothing in libc but
+ * the clock. A signal handler may interrupt it at any instruction. */
 #include "functions/function_window.h"
 
 #include "base/memory.h"
@@ -31,7 +31,7 @@ struct part_request {
     struct window_part *part;
 };
 
-/* The thread's table of parts gains a second key, which spares comparing the name. */
+/* Also files the part under the function's address, so that later calls need not compare the name. */
 static void add_part(void *arg)
 {
     struct part_request *request = arg;
@@ -87,8 +87,8 @@ INLINE void set_busy(struct window_part *part, bool is_busy)
 static bool enter(struct hooked_call *call, const uintptr_t *arguments)
 {
     (void)arguments;
-    /* What the allocator does inside itself is counted afterwards, so a window there would always be empty.
-     */
+    /* Inside the allocator (MODE_NESTED) nothing is counted until it returns, so a window there would be
+     * empty. */
     struct window_part *part =
         tls.mode & MODE_NESTED ? NULL : obtain_part((const struct function *)call->hook);
     /* A signal handler that interrupts this function's own hook counts as a recursive call. */
@@ -156,7 +156,7 @@ void function_window_prepare(struct thread *(*attach)(void))
 struct hook *function_window_hook(const struct symbol *symbol, const char *name, void *unused)
 {
     (void)symbol, (void)unused;
-    /* Without room for all of it, the name is cut to the limit, and the window still counts. */
+    /* A name over the limit is truncated. */
     char text[WINDOW_NAME_LIMIT + 1] = "fn:";
     text_append(text, sizeof text, name);
     struct function *function = arena_alloc(sizeof *function);

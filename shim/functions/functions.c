@@ -36,7 +36,7 @@ struct search {
 
 static struct request *requests;
 
-/* What came of hooking each address under each name in that module: the reason for a refusal, or `done`. */
+/* The outcome for each address and name in the current module: the reason for a refusal, or `done`. */
 static struct table outcomes;
 static const char done[] = "";
 

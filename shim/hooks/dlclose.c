@@ -1,4 +1,4 @@
-/* Unloading a library. dlopen is left alone: a wrapper would lose the caller's RUNPATH. */
+/* Wraps dlclose. dlopen is not wrapped, because a wrapper would lose the caller's RUNPATH. */
 #include "process/startup.h"
 #include "runtime/lock.h"
 #include "runtime/modules.h"
@@ -11,7 +11,7 @@ static void note_closing(void *begins)
     modules_closing(*(const bool *)begins);
 }
 
-/* A library that comes and goes is still part of the build. */
+/* Records the loaded modules first, so that the dump also lists a library that was unloaded. */
 EXPORT int dlclose(void *library)
 {
     startup_finish();

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unwind.h>
 
-/* The unwinder calls this as an exception passes through `event_call_forwarded`. A cleanup attribute would do
- * the same, but would link the shim to libgcc_s. */
+/* The personality routine of `event_call_forwarded`, which runs as an exception passes through it. A cleanup
+ * attribute would do the same, but would link the shim to libgcc_s. */
 __attribute__((used)) static _Unwind_Reason_Code on_throw(int version, _Unwind_Action actions,
                                                           uint64_t language,
                                                           struct _Unwind_Exception *exception,

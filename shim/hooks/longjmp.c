@@ -11,7 +11,8 @@
 
 #include <setjmp.h>
 
-/* libc scrambles the stack pointer in a jump buffer with a secret, which a buffer of our own gives away. */
+/* The stack pointer that a jump restores. glibc mangles it with the pointer guard, which this recovers from a
+ * jump buffer whose stack pointer is known. */
 static uintptr_t target_of(const struct __jmp_buf_tag *buffer)
 {
     jmp_buf own;
@@ -20,7 +21,7 @@ static uintptr_t target_of(const struct __jmp_buf_tag *buffer)
     return cpu_scrambled_stack_pointer(buffer) ^ cpu_scrambled_stack_pointer(own) ^ here;
 }
 
-/* These flags say that the shim is in the middle of something, which it now will never finish. */
+/* A jump out of a signal handler may abandon the shim's own code half way. This resets that code's state. */
 static void forget_interrupted_work(void)
 {
     struct thread *thread = tls.thread;

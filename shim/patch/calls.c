@@ -1,9 +1,10 @@
 /* Keeps each thread's open hooked calls, and runs their callbacks.
  *
- * A thread has one frame record for each stack pointer at which it has ever called a hooked function. A
- * record is reused only by a later call at the same stack pointer, which proves that the earlier one is gone.
- * So it outlasts an unwinder that still reads it, and a coroutine that was thought to be abandoned can still
- * return. A signal handler may run at any point: its own calls are at other stack pointers. */
+ * The wrapper replaces a function's return address, so the real one is kept off the stack, in a frame record.
+ * A thread has one record for each stack pointer at which it has called a hooked function, and reuses it only
+ * for a later call at the same stack pointer. A record therefore stays valid while an unwinder reads it, or
+ * while its coroutine is suspended. A signal handler's calls are at other stack pointers, so it may run at
+ * any point. */
 #include "patch/calls.h"
 
 #include "base/memory.h"
@@ -172,8 +173,8 @@ static void add_frame(void *arg)
         *frame = (struct frame_record){.stack_pointer = request->stack_pointer, .owner = calls};
 }
 
-/* A frame that is still open here was left in a way that the shim cannot see, or its stack was copied away by
- * a coroutine library. In case it comes back, it keeps its record. */
+/* If the record for this stack pointer is still open, its call was left in a way that the shim cannot see, or
+ * a coroutine library copied its stack away. That call may still return, so the new one gets a new record. */
 static void renew_frame(void *arg)
 {
     const struct frame_request *request = arg;
@@ -220,7 +221,8 @@ static void add_record(void *arg)
     earlier->later = later;
 }
 
-/* A loop of tail calls opens each function once, so it needs no more memory than it does natively. */
+/* A function that is already open in this frame is not opened again, so a loop of tail calls needs no more
+ * memory as it runs. */
 static NOINLINE void open_tail_call(struct frame_record *frame, const struct hook *hook,
                                     const uintptr_t *arguments)
 {
@@ -275,8 +277,8 @@ void wrapper_returned(struct wrapper_frame *wrapper, const uintptr_t *result, co
     }
 }
 
-/* The unwinder runs below the frames that it unwinds, so the next of them is the nearest one above. From a
- * signal stack there may be none above. */
+/* Finds the hooked call that the unwinder has reached: the nearest open frame above the unwinder's own stack
+ * pointer. If the unwinder runs on a signal stack and none lies above, it is the innermost. */
 static struct frame_record *next_frame_above(uintptr_t stack_pointer)
 {
     struct frame_record *nearest = NULL;
@@ -287,8 +289,9 @@ static struct frame_record *next_frame_above(uintptr_t stack_pointer)
     return nearest ? nearest : own_calls->innermost;
 }
 
-/* The unwinder calls this as an exception, a panic or a thread's cancellation passes a hooked call. It cannot
- * ask which call: the unwinder's own functions may be linked into the program, and hidden. */
+/* The wrapper's personality routine, which runs as an exception, a panic or a thread's cancellation passes a
+ * hooked call. It cannot use _Unwind_GetCFA to find that call, because the unwinder may be linked statically
+ * into the program, with hidden symbols. */
 _Unwind_Reason_Code wrapper_personality(int version, _Unwind_Action actions, uint64_t language,
                                         struct _Unwind_Exception *exception, struct _Unwind_Context *context)
 {
@@ -298,8 +301,9 @@ _Unwind_Reason_Code wrapper_personality(int version, _Unwind_Action actions, uin
     abandon_frame(next_frame_above((uintptr_t)__builtin_frame_address(0)));
     if (!(actions & _UA_HANDLER_FRAME) || !wrapper_libunwind_resume)
         return _URC_CONTINUE_UNWIND;
-    /* LLVM's unwinder takes the wrapper for its caller, which has the same stack pointer and the handler. It
-     * insists on stopping here, so the wrapper runs as if the function had returned, and then throws on. */
+    /* LLVM's unwinder identifies the handler's frame by its stack pointer, which the wrapper shares with its
+     * caller, and aborts unless that frame installs a context. So the wrapper resumes as if the function had
+     * returned, and wrapper_returned continues the unwinding. */
     own_calls->exception = exception;
     return _URC_INSTALL_CONTEXT;
 }

@@ -9,15 +9,15 @@ struct hook;
 /* One call of a hooked function. */
 struct hooked_call {
     const struct hook *hook;
-    /* Stands for the function's frame address, as if its caller had called the shim. It is for
-     * tracer_allocated, and only `leave` after a return may use it. */
+    /* A frame address whose return address is in the function's caller, for tracer_allocated. It is valid
+     * only in `leave`, after a normal return. */
     const uintptr_t *frame;
     uintptr_t data[8]; /* for `enter` to fill and `leave` to read */
 };
 
-/* Put a hook at the start of a larger struct to give its callbacks more to go on. They run on the calling
- * thread, without the lock, perhaps in a signal handler, and must keep errno. They are skipped for calls that
- * the shim makes in MODE_PRIVATE. */
+/* The callbacks of one hooked function. To give them more data, embed this as the first member of a larger
+ * struct. They run on the calling thread, without the lock, perhaps in a signal handler, and must keep errno.
+ * They are skipped for calls that the shim makes in MODE_PRIVATE. */
 struct hook {
     /* `arguments` are the integer argument registers: WRAPPER_ARGUMENTS of them. If it returns false, `leave`
      * is not called. It is not called when a chain of tail calls comes back to a function that is still open.
@@ -37,8 +37,9 @@ struct hook {
      * stays open on that other thread. It must keep to the rule of `is_quick`. */
     void (*returned_elsewhere)(const struct hooked_call *call);
 
-    /* The callbacks reach libc's string functions, and so lock_run, only through
-     * wrapper_call_keeping_vectors. That saves a few hundred cycles a call. */
+    /* Skips saving the AVX and AVX-512 registers, which takes a few hundred cycles. The callbacks must then
+     * use wrapper_call_keeping_vectors around lock_run and anything else that calls libc's string
+     * functions. */
     bool is_quick;
 
     /* Calls that the shim itself makes are not the program's. Set this for functions of the C library. */
@@ -47,7 +48,7 @@ struct hook {
     void *original; /* set by calls_hook */
 };
 
-/* Hooks one function with `hook`, which must last for ever and serve no other function. Needs
+/* Hooks one function with `hook`, which must never be freed or used for another function. Needs
  * `patch_prepare`, and returns what `patch_replace` does. Under the lock. */
 const char *calls_hook(const struct symbol *function, struct hook *hook);
 

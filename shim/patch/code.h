@@ -7,7 +7,7 @@
 
 enum { CODE_LIMIT = 128 };
 
-/* Instructions that are being put together, to run at `address`. */
+/* A buffer of instructions that will run at `address`. */
 struct code {
     uintptr_t address;
     size_t length;
@@ -26,17 +26,17 @@ INLINE uintptr_t code_end(const struct code *code)
     return code->address + code->length;
 }
 
-/* How far from a function its moved instructions may lie. */
+/* The largest distance between a function and its trampoline. */
 extern INTERNAL const uintptr_t code_reach;
 
 /* Loads the decoder, if the processor needs one. Returns NULL, or why there is none. In MODE_PRIVATE. */
 const char *code_load_decoder(void);
 
-/* Whether the processor checks each return against a second stack. */
+/* Whether a hardware shadow stack is on: CET on x86-64, or GCS on aarch64. */
 bool code_has_shadow_stack(void);
 
-/* Appends code that does what the function does: the instructions that a jump at its entry would cover, and a
- * jump to the rest. Sets `covered` to their length. Returns NULL, or why they cannot be moved. */
+/* Appends a trampoline: the instructions that a jump at the function's entry would overwrite, and a jump to
+ * the rest. Sets `covered` to their length. Returns NULL, or why they cannot be moved. */
 const char *code_move_entry(struct code *code, const struct symbol *function, size_t *covered);
 
 /* Appends a jump to anywhere. */

@@ -8,7 +8,7 @@ enum { LENGTH_OF_ONE = 4, X5 = 5, X16 = 16, X17 = 17, LINK_REGISTER = 30 };
 
 const uintptr_t code_reach = 120 << 20;
 
-/* The instructions that branch by a distance, and where in them it lies. */
+/* The PC-relative branches, with the position and width of their offset field. */
 static const struct branch {
     uint32_t mask, value;
     unsigned shift, width;

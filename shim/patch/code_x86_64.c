@@ -12,7 +12,8 @@ enum {
     OUTSIDE_PATHS = 16,
 };
 
-/* Half of what a displacement can span. The other half is for what the moved instructions refer to. */
+/* A rel32 displacement reaches 2 GB. The other gigabyte is for the RIP-relative operands of moved
+ * instructions. */
 const uintptr_t code_reach = UINT64_C(1) << 30;
 
 #define APPEND(code, ...) code_append(code, (const uint8_t[]){__VA_ARGS__}, sizeof(uint8_t[]){__VA_ARGS__})
@@ -73,8 +74,8 @@ static bool append_copy(struct code *code, uintptr_t address, const struct instr
            set_displacement(code, start + instruction->displacement_offset, instruction->operand);
 }
 
-/* A call becomes a push and a jump. The callee then returns into the function itself, where an unwinder finds
- * its way. */
+/* A call becomes a push and a jump, so the callee returns into the function itself. The trampoline has no
+ * unwind information, and must not be in a stack. */
 static bool append_call(struct code *code, uintptr_t address, const struct instruction *call)
 {
     append_push(code, address + call->length);
@@ -89,7 +90,7 @@ static bool append_call(struct code *code, uintptr_t address, const struct instr
     return is_near;
 }
 
-/* loop, jrcxz and xbegin have a target too, but no long form of this shape. */
+/* Only Jcc has a rel32 form. loop, jrcxz and xbegin cannot be moved. */
 static bool append_conditional(struct code *code, const struct instruction *branch)
 {
     if (branch->opcode < 0x70 || branch->opcode > 0x8f)
@@ -139,7 +140,8 @@ static bool is_branch_out(const struct instruction *instruction, const struct sy
            instruction->target >= function->section_start;
 }
 
-/* Compilers move a function's rare paths out of it, and those jump back. This follows such a path. */
+/* Follows a branch out of the function, such as one to its .cold part, and returns whether that code jumps
+ * back into the bytes that the patch overwrites. */
 static bool comes_back_inside(uintptr_t target, const struct symbol *function, struct entry entry)
 {
     uintptr_t paths[OUTSIDE_PATHS] = {target};

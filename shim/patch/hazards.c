@@ -1,4 +1,4 @@
-/* Knows by name the functions that are not called and left in the ordinary way. */
+/* Lists the functions that are not called and left in the ordinary way, such as setjmp. */
 #include "patch/hazards.h"
 
 #include "shared/name_glob.h"

@@ -1,4 +1,5 @@
-/* Functions that `calls_hook` must leave alone for what they do, whatever their instructions are. */
+/* Functions that `calls_hook` must not hook because of what they do, even if their instructions can be
+ * moved. */
 #pragma once
 
 #include "elf/symbols.h"

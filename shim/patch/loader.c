@@ -1,6 +1,6 @@
-/* Follows the loader's list of modules. The loader calls an empty function for debuggers whenever that list
- * changes, and this file replaces that function. Wrapping dlopen would lose the caller's RUNPATH, and would
- * miss what libc loads for itself. */
+/* Follows the loader's list of modules. The loader calls _dl_debug_state (r_brk), an empty function meant for
+ * a debugger's breakpoint, whenever that list changes, and this file replaces that function. Wrapping dlopen
+ * would lose the caller's RUNPATH, and would miss what libc loads for itself. */
 #include "patch/loader.h"
 
 #include "base/memory.h"
@@ -68,7 +68,7 @@ static void on_list_change(void)
         lock_run(follow_list, NULL);
 }
 
-/* The function has no symbol that the shim can rely on. It is a return, perhaps after a landing pad. */
+/* _dl_debug_state may have no symbol to give its size. It is one `ret`, perhaps after an endbr64. */
 static const char *replace_debugger_function(void)
 {
     static void *original;
@@ -85,7 +85,8 @@ static const char *replace_debugger_function(void)
     return patch_replace(&function, (void *)on_list_change, &original);
 }
 
-/* A program that refers to _r_debug may have a copy of it, which the loader does not keep up to date. */
+/* A program that refers to _r_debug may have a copy relocation for it, and the loader does not update the
+ * copy. */
 static const struct r_debug *find_state(void)
 {
     for (const ElfW(Dyn) *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++)

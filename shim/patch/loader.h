@@ -1,4 +1,4 @@
-/* Tells of each module as the dynamic loader brings it in, before its constructors run. */
+/* Calls back for each module that the dynamic loader loads, before its constructors run. */
 #pragma once
 
 #include "runtime/modules.h"
@@ -11,6 +11,6 @@ struct loader_watcher {
 };
 
 /* Announces the modules that are loaded now, and from then on each new one. It leaves out the shim, the
- * loader and the vDSO. `watcher` must last for ever. Needs `patch_prepare`. Returns NULL, or a lasting text
+ * loader and the vDSO. `watcher` must never be freed. Needs `patch_prepare`. Returns NULL, or a static string
  * that says why later modules cannot be seen. Under the lock. */
 const char *loader_watch(struct loader_watcher *watcher);

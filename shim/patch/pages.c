@@ -34,7 +34,8 @@ static uintptr_t try_mapping(uintptr_t hint, uintptr_t near)
     return 0;
 }
 
-/* Below is better, because the heap grows upwards from the executable. Above, the far end comes first. */
+/* Searches below the function first, because the brk heap grows upwards from the executable. Above it, the
+ * search starts at the far end for the same reason. */
 static uintptr_t map_near(uintptr_t near)
 {
     const uintptr_t origin = near & -(uintptr_t)BLOCK_SIZE;

@@ -6,7 +6,7 @@
 /* The address of CODE_LIMIT free bytes within `code_reach` of `near`, or 0 if there is no room. */
 uintptr_t pages_find_room(uintptr_t near);
 
-/* Writes code to the room that pages_find_room last gave, and takes that much of it. */
+/* Writes code at the address that pages_find_room last returned, and marks those bytes as used. */
 bool pages_add_code(const struct code *code);
 
 /* Writes over existing code. Returns false if the system does not let it be writable. */

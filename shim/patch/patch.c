@@ -1,4 +1,4 @@
-/* Builds the code that stands between a function and its replacement, and writes the jump to it. */
+/* Builds a function's trampoline, and writes the jump over its entry. */
 #include "patch/patch.h"
 
 #include "patch/pages.h"

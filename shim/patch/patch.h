@@ -8,12 +8,12 @@
 #define PATCH_IS_INDIRECT "it is an indirect function, which only picks another; name that one"
 
 /* Loads the instruction decoder, once. Call it before any patch, after libc has started and without the lock.
- * Returns NULL, or a lasting text that says why nothing can be patched in this process. */
+ * Returns NULL, or a static string that says why nothing can be patched in this process. */
 const char *patch_prepare(void);
 
 /* Sends every call of `function` to `replacement`, which has the same type. `*original` is set first, to code
- * that does what the function did. Returns NULL, or a lasting text that says why the function was left alone,
- * such as "it is too short to hold a jump". Under the lock. */
+ * that does what the function did. Returns NULL, or a static string that says why the function was left
+ * alone, such as "it is too short to hold a jump". Under the lock. */
 const char *patch_replace(const struct symbol *function, void *replacement, void **original);
 
 /* The same for a function of at most five integer arguments. `replacement` gets `context` as its sixth. */

@@ -39,10 +39,10 @@ _Unwind_Reason_Code wrapper_personality(int version, _Unwind_Action actions, uin
 /* Where a patch jumps to. */
 extern INTERNAL const char wrapper_entry[];
 
-/* The wrapper's frame takes no room on the stack, and unwinders disagree on how to describe that. libgcc
- * tells frames apart by their addresses, so it is given one that is a word too high, and a rule that corrects
- * the stack pointer. The libunwinds do not follow such a rule, and are given the plain truth. Each
- * description has its own copy of the call, and these are their return addresses. */
+/* The wrapper's frame has a size of zero, so its canonical frame address (CFA) equals its callee's. libgcc
+ * identifies frames by their CFA, so its unwind table gives a CFA one word higher, and a rule that corrects
+ * the stack pointer. The libunwinds ignore such a rule, so theirs gives the real CFA. Each table covers its
+ * own copy of the call instruction, and these are the two return addresses. */
 extern INTERNAL const char wrapper_return_for_libgcc[], wrapper_return_for_libunwind[];
 
 /* _Unwind_Resume, if the program's exceptions go through a libunwind, and otherwise NULL. */
@@ -52,7 +52,8 @@ extern INTERNAL void (*wrapper_libunwind_resume)(struct _Unwind_Exception *);
  * changes. This calls job(arg) and keeps the rest, which libc's string functions change. */
 void wrapper_call_keeping_vectors(void (*job)(void *), void *arg);
 
-/* Whether the shim's own code is as harmless as that, with the flags that it was compiled with. */
+/* Whether the shim's own code leaves the upper halves alone. It may not if it is built for AVX, or without
+ * optimisation, which calls memcpy for struct copies. */
 #if defined __OPTIMIZE__ && !defined __AVX__
 #define WRAPPER_ALLOWS_QUICK true
 #else

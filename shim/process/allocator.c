@@ -29,7 +29,8 @@ static const struct link_map *owner_of_symbol(void *handle, const char *name)
     return owner_of(next_lookup(handle, name));
 }
 
-/* A program built without PIE that takes a function's address has a stub for it, which dlsym returns. */
+/* A program built without PIE that takes a function's address has a canonical PLT entry for it, which dlsym
+ * returns. */
 static bool is_stub(const void *function)
 {
     Dl_info info;
@@ -46,7 +47,8 @@ static const struct link_map *other_provider_of(const char *name)
     return owner == owner_of((const void *)other_provider_of) || is_stub(function) ? NULL : owner;
 }
 
-/* Where a stub leads shows only by calling it. The shim's own malloc answers from the private heap. */
+/* Calls malloc, since dlsym may return only a PLT entry. In MODE_PRIVATE, the shim's malloc returns a block
+ * of the private heap. */
 static bool malloc_reaches_shim(void)
 {
     void *(*const found)(size_t) = (void *(*)(size_t))next_lookup(RTLD_DEFAULT, "malloc");

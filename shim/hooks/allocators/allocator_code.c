@@ -8,7 +8,7 @@
 #include <link.h>
 #include <sys/mman.h>
 
-/* The allocators that a suspect has yet to be searched for. */
+/* The allocators that a stripped module has yet to be searched for. */
 enum { MAY_BE_JEMALLOC = 1, MAY_BE_MIMALLOC = 2 };
 
 struct range {
@@ -74,9 +74,9 @@ static bool take_suspicion(struct range *range, unsigned suspicion)
            __atomic_fetch_and(&range->suspicions, ~suspicion, __ATOMIC_RELAXED) & suspicion;
 }
 
-/* Each allocator is known by one of its messages. jemalloc always starts if it is there, but Python carries a
- * mimalloc that it seldom uses, so the mapping must be one that mimalloc would ask for. tcmalloc always
- * replaces malloc, which shows without symbols. */
+/* Recognises an allocator in a stripped module by one of its error messages. Python contains a mimalloc that
+ * it seldom uses, so mimalloc counts only if the mapping has its flag, MAP_NORESERVE. tcmalloc needs no
+ * search, because it always exports malloc. */
 static void examine_suspect(struct range *range, int flags)
 {
     if ((take_suspicion(range, MAY_BE_JEMALLOC) &&

@@ -1,5 +1,5 @@
-/* Each call is counted in two steps, one before the allocator runs and one after. A plain replacement of the
- * function takes both steps where that is safe, and elsewhere the callbacks of patch/calls.h do. */
+/* Each call is counted in two steps, `begin` before the allocator runs and `finish` after. Where it is safe,
+ * a replacement function takes both. Elsewhere the slower callbacks of patch/calls.h do. */
 #include "hooks/allocators/entry_hooks.h"
 
 #include "base/fault.h"

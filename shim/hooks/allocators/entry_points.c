@@ -145,8 +145,8 @@ static bool find_in_mimalloc(const char *symbol, struct entry_point *found)
     if (!find_stem(heap_stem ? heap_stem : after(symbol, "mi_"), FAMILY_MIMALLOC, found))
         return false;
     if (heap_stem) {
-        /* The heap is the first argument. None of these frees, but an internal function is named as if it
-         * did. */
+        /* The heap is the first argument, which shifts the others. mi_heap_free is internal, and frees a
+         * heap. */
         found->block = (uint8_t)(found->block ? found->block + 1 : 0);
         found->size = (uint8_t)(found->size ? found->size + 1 : 0);
         found->count = (uint8_t)(found->count ? found->count + 1 : 0);

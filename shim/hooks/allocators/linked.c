@@ -22,7 +22,8 @@ struct hooking {
 /* The addresses that have been hooked in the current module. Several names often share one. */
 static struct table hooked;
 
-/* The shim's malloc leads to one library, whose own entry points matter only if some module uses them. */
+/* The library that the shim's malloc forwards to needs hooks only if some module calls its own entry points,
+ * such as mallocx. Until then, a failure to hook it is no fault. */
 static const char *library_refusal;
 static bool library_is_used_directly;
 
@@ -31,7 +32,8 @@ static bool is_library_behind_shim(const struct survey *survey)
     return survey->module->map == allocator.library;
 }
 
-/* Another library's malloc is either behind the shim's, or out of the program's reach. */
+/* Whether calls can reach this module's malloc without passing through the shim's. The shim's takes
+ * precedence over one that an ordinary library exports. */
 static bool has_own_malloc(const struct survey *survey)
 {
     return survey->defines_malloc && survey->defines_free && !is_library_behind_shim(survey) &&
@@ -67,7 +69,7 @@ bool linked_needs_hooks(const struct survey *survey)
     return !is_stripped_program(survey) && (survey->families || has_own_malloc(survey));
 }
 
-/* The shim's own hooks count around their calls, so those need not pass through the new hook as well. */
+/* Points the shim's malloc and operators at the trampoline, since they count their calls already. */
 static void bypass_hook(uintptr_t address, void *original)
 {
     void **const functions[] = {(void **)&next.malloc, (void **)&next.free, (void **)&next.calloc,
@@ -89,7 +91,8 @@ static const char *hook_entry_point(struct hooking *hooking, const struct symbol
     hooking->hooked_operator |= point.family == FAMILY_OPERATORS;
     if (table_find(&hooked, symbol->address, 1) || !table_put(&hooked, symbol->address, 1, hooking))
         return NULL;
-    /* The known allocators call other files' functions, so their callers expect every register to change. */
+    /* With -fipa-ra, a caller may rely on a small allocator in its own file leaving registers alone. The
+     * known allocators call into other files, so their callers cannot. */
     const bool keeps_registers = !survey->families || !survey->imports_madvise;
     void *original;
     const char *refusal = entry_hook(symbol, &point, keeps_registers, &original);

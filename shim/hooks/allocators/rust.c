@@ -9,7 +9,8 @@
 #include "patch/calls.h"
 #include "process/startup.h"
 
-/* A wrapper may add a header, padding or guard pages. A block much larger than that is one to carve up. */
+/* An allocator that wraps System may add a header, padding or guard pages. A much larger block means that it
+ * is a pool, whose later calls would not be seen. */
 enum { WRAPPER_OVERHEAD = 16 << 10 };
 
 struct watch {

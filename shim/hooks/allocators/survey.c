@@ -29,8 +29,8 @@ static void note_import(const char *name, void *arg)
         survey->imports_own_entry_point |= entry_point_find(name, "", &point) && point.family != FAMILY_C;
 }
 
-/* A program may have a tc_new or an mi_free of its own. These names are what shows that the allocator is
- * there, and the linker keeps at least one of them if it is used. */
+/* A program may have a tc_new or an mi_free of its own, so only these names prove that an allocator is
+ * present. The linker keeps at least one of them if the allocator is used. */
 static unsigned family_shown_by(const char *name)
 {
     static const struct {
