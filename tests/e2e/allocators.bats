@@ -86,15 +86,14 @@ own_names() {
     same "$(figure a.dump own .bytes)" 3038
     rm program.debug
     run -0 record a.dump ./program
-    has "$output" 'countalloc-allocators(7)'
+    has "$output" '); see countalloc'
     refused 'before it is stripped' show a.dump
 }
 
 @test "without the decoder, a linked allocator is refused" {
     [[ $(uname -m) == x86_64 ]] || skip 'only x86-64 needs a decoder'
     compile program "$SOURCES/own_names.c" -DJEMALLOC= "${JEMALLOC[@]}"
-    record a.dump ./program
-    gcc -shared -x c /dev/null -o "$(jq -r 'select(.type == "module").path' a.dump | grep -o 'libZydis.*')"
+    gcc -shared -x c /dev/null -o "$(readelf -d "$(gcc -print-file-name=libZydis.so)" | grep -o 'libZydis[.a-z0-9]*')"
     record a.dump LD_LIBRARY_PATH="$PWD" ./program
     refused 'install Zydis' show a.dump
 }

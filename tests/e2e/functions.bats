@@ -229,14 +229,14 @@ counts() {
 
 @test "without the decoder, the program runs on and the run is refused" {
     [[ $(uname -m) == x86_64 ]] || skip 'only x86-64 needs a decoder'
-    allocdiff run --function step_plain -o a.dump -- "$OBSTACLES"
     # A library of the decoder's name, but with nothing in it, is found first.
-    gcc -shared -x c /dev/null -o "$(jq -r 'select(.type == "module").path' a.dump | grep -o 'libZydis.*')"
+    gcc -shared -x c /dev/null -o "$(readelf -d "$(gcc -print-file-name=libZydis.so)" | grep -o 'libZydis[.a-z0-9]*')"
     record a.dump LD_LIBRARY_PATH="$PWD" COUNTALLOC_FUNCTIONS=step_plain "$OBSTACLES"
     refused 'install Zydis' show a.dump
 }
 
 @test "a run that hooks nothing does not load the decoder" {
-    record a.dump "$THROWS"
-    lacks "$(jq -r 'select(.type == "module").path' a.dump)" Zydis
+    [[ $(uname -m) == x86_64 ]] || skip 'only x86-64 needs a decoder'
+    lacks "$(record a.dump cat /proc/self/maps)" Zydis
+    has "$(record a.dump COUNTALLOC_FUNCTIONS=read cat /proc/self/maps)" Zydis
 }
