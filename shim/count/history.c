@@ -5,6 +5,7 @@
  * When it is full, the step doubles and neighbouring points merge. */
 #include "count/history.h"
 
+#include "base/table.h"
 #include "count/chunks.h"
 
 #include <string.h>
@@ -25,14 +26,13 @@ struct holding {
 };
 
 struct recording {
+    struct table index; /* of the holdings, by stack; it comes first so that key_of can find the rest */
     int64_t net, peak;
     uint64_t bytes, peak_at;   /* allocated so far, and when the peak was reached */
     uint64_t step, next_point; /* in bytes allocated */
     bool failed;
 
-    /* The first holding is a blank. A hash table of their indexes, with twice as many slots, follows them. */
-    struct holding *holdings;
-    uint32_t *slots;
+    struct holding *holdings; /* the first is all zeros, and stands for any stack that has none */
     size_t holding_count, holding_capacity;
     struct held_change *changes;
     size_t change_count, change_capacity;
@@ -46,53 +46,49 @@ static size_t recording_size(size_t point_limit)
     return sizeof(struct recording) + point_limit * sizeof(struct history_point);
 }
 
-static size_t holdings_size(size_t capacity)
+static struct table_key key_of(const struct table *index, uintptr_t number)
 {
-    return capacity * (sizeof(struct holding) + 2 * sizeof(uint32_t));
+    return (struct table_key){((const struct recording *)index)->holdings[number].stack, 0};
 }
 
-/* The slot that has the index of the stack's holding, or else the free one where that belongs. */
-INLINE uint32_t *slot_for(const struct recording *recording, uint32_t stack)
-{
-    const size_t size = 2 * recording->holding_capacity;
-    size_t i = (uint64_t)(stack * 0x9e3779b1U) * size >> 32;
-    while (UNLIKELY(recording->holdings[recording->slots[i]].stack != stack) && recording->slots[i])
-        i = (i + 1) & (size - 1);
-    return &recording->slots[i];
-}
+static const struct table_layout layout = {sizeof(uint32_t), key_of, chunk_alloc, chunk_free};
 
-/* The blank if the stack has none. */
 INLINE struct holding *holding_of(const struct recording *recording, uint32_t stack)
 {
-    return &recording->holdings[*slot_for(recording, stack)];
+    return &recording->holdings[table_get(&recording->index, &layout, (struct table_key){stack, 0})];
+}
+
+/* Moves a full array into one of twice the capacity, and returns that. NULL if memory ran out. */
+static void *doubled(void *array, size_t *capacity, size_t element_size)
+{
+    const size_t old_size = *capacity * element_size, count = array ? 2 * *capacity : FIRST_CAPACITY;
+    void *larger = chunk_alloc(count * element_size);
+    if (!larger)
+        return NULL;
+    if (array)
+        memcpy(larger, array, old_size);
+    chunk_free(array, old_size);
+    *capacity = count;
+    return larger;
 }
 
 static bool grow_holdings(struct recording *recording)
 {
-    struct holding *old = recording->holdings;
-    const size_t old_capacity = recording->holding_capacity,
-                 capacity = old ? 2 * old_capacity : FIRST_CAPACITY;
-    struct holding *holdings = chunk_alloc(holdings_size(capacity));
-    if (!holdings)
-        return false;
-    recording->holdings = holdings;
-    recording->slots = (uint32_t *)(holdings + capacity);
-    recording->holding_capacity = capacity;
-    for (uint32_t i = 1; i < old_capacity; i++) {
-        holdings[i] = old[i];
-        *slot_for(recording, old[i].stack) = i;
-    }
-    chunk_free(old, holdings_size(old_capacity));
-    return true;
+    struct holding *larger = doubled(recording->holdings, &recording->holding_capacity, sizeof *larger);
+    if (larger)
+        recording->holdings = larger;
+    return larger;
 }
 
 static COLD struct holding *add_holding(struct recording *recording, uint32_t stack)
 {
-    if (recording->holding_count == recording->holding_capacity && !grow_holdings(recording))
+    const size_t number = recording->holding_count;
+    if (number == recording->holding_capacity && !grow_holdings(recording))
         return NULL;
-    *slot_for(recording, stack) = (uint32_t)recording->holding_count;
-    recording->holdings[recording->holding_count].stack = stack;
-    return &recording->holdings[recording->holding_count++];
+    recording->holdings[recording->holding_count++].stack = stack;
+    return table_set(&recording->index, &layout, (struct table_key){stack, 0}, number)
+               ? &recording->holdings[number]
+               : NULL;
 }
 
 struct recording *recording_new(size_t point_limit)
@@ -110,7 +106,8 @@ void recording_free(struct recording *recording)
 {
     if (!recording)
         return;
-    chunk_free(recording->holdings, holdings_size(recording->holding_capacity));
+    table_release(&recording->index, &layout);
+    chunk_free(recording->holdings, recording->holding_capacity * sizeof *recording->holdings);
     chunk_free(recording->changes, recording->change_capacity * sizeof *recording->changes);
     chunk_free(recording, recording_size(recording->point_limit));
 }
@@ -120,16 +117,10 @@ void recording_free(struct recording *recording)
 static NOINLINE bool open_change(struct recording *recording, struct holding *holding)
 {
     if (recording->change_count == recording->change_capacity) {
-        const size_t old_size = recording->change_capacity * sizeof(struct held_change);
-        const size_t capacity = old_size ? 2 * recording->change_capacity : FIRST_CAPACITY;
-        struct held_change *larger = chunk_alloc(capacity * sizeof *larger);
+        struct held_change *larger = doubled(recording->changes, &recording->change_capacity, sizeof *larger);
         if (!larger)
             return false;
-        if (old_size)
-            memcpy(larger, recording->changes, old_size);
-        chunk_free(recording->changes, old_size);
         recording->changes = larger;
-        recording->change_capacity = capacity;
     }
     recording->changes[recording->change_count++] = (struct held_change){-holding->held, holding->stack};
     holding->change = (uint32_t)recording->change_count;

@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "runtime/config.h"
 
-enum { FIRST_INDEX_SIZE = 256 };
-
 struct site_directory site_directory;
 
 static struct window_context *context_with(struct sites *sites, struct window_context *outer,
@@ -70,44 +68,14 @@ static bool add_to_directory(struct site *site)
     return true;
 }
 
-/* A hash table of one thread's sites, by context and stack. */
-struct site_index {
-    size_t size, count;
-    struct site *slots[];
-};
-
-static size_t index_bytes(size_t size)
+static struct table_key key_of(const struct table *index, uintptr_t value)
 {
-    return sizeof(struct site_index) + size * sizeof(struct site *);
+    (void)index;
+    const struct site *site = (const struct site *)value;
+    return (struct table_key){(uintptr_t)site->context, site->stack};
 }
 
-/* The slot that has the site, or else the free one where it belongs. */
-static struct site **slot_for(struct site_index *index, const struct window_context *context, uint32_t stack)
-{
-    const uint64_t hash = (uintptr_t)context * 0x9e3779b97f4a7c15 + stack * 0xc2b2ae3d27d4eb4f;
-    for (size_t i = hash >> __builtin_clzl(index->size - 1);; i++) {
-        struct site **slot = &index->slots[i & (index->size - 1)];
-        if (!*slot || ((*slot)->stack == stack && (*slot)->context == context))
-            return slot;
-    }
-}
-
-static COLD bool grow_index(struct sites *sites)
-{
-    struct site_index *old = sites->index;
-    const size_t size = old ? 2 * old->size : FIRST_INDEX_SIZE;
-    struct site_index *index = pages_map(index_bytes(size));
-    if (!index)
-        return false;
-    *index = (struct site_index){size, old ? old->count : 0};
-    for (size_t i = 0; old && i < old->size; i++)
-        if (old->slots[i])
-            *slot_for(index, old->slots[i]->context, old->slots[i]->stack) = old->slots[i];
-    STORE_RELEASE(sites->index, index);
-    if (old)
-        pages_unmap(old, index_bytes(old->size));
-    return true;
-}
+static const struct table_layout layout = {.slot_size = sizeof(struct site *), .key_of = key_of};
 
 static COLD struct site *add_site(struct window_context *context, uint32_t stack)
 {
@@ -125,14 +93,11 @@ static COLD struct site *add_site(struct window_context *context, uint32_t stack
 
 struct site *sites_find(struct sites *sites, struct window_context *context, uint32_t stack)
 {
-    if (UNLIKELY(!sites->index || 2 * sites->index->count > sites->index->size) && !grow_index(sites))
-        return NULL;
-    struct site **slot = slot_for(sites->index, context, stack);
-    if (!*slot) {
-        sites->index->count++;
-        STORE_RELEASE(*slot, add_site(context, stack));
-    }
-    return *slot;
+    const struct table_key key = {(uintptr_t)context, stack};
+    struct site *site = (struct site *)table_get(&sites->index, &layout, key);
+    if (UNLIKELY(!site) && (site = add_site(context, stack)))
+        table_set(&sites->index, &layout, key, (uintptr_t)site);
+    return site;
 }
 
 struct site_details *sites_add_details(struct site *site)

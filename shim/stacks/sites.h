@@ -58,7 +58,7 @@ struct window_context {
 
 struct sites {
     struct table contexts;
-    struct site_index *index;
+    struct table index;                          /* of the sites, by context and stack */
     const struct window_set *all_thread_windows; /* the all-thread windows in the thread's context */
 
     /* The thread's latest allocation, with live stacks. Other threads read `last_block`. */

@@ -1,5 +1,5 @@
 /* Numbers the stacks that this process has seen. A stack is a frame under the stack that called it. There can
- * be millions, so each takes 8 bytes, and 5 to 11 more in the index. */
+ * be millions, so each takes 8 bytes, and 8 to 16 more in the index. */
 #pragma once
 
 #include "base/common.h"
