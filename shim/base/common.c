@@ -4,7 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-/* When the coarse clock took over, or 0. That clock lags, and time must not go back. */
+/* The time of the switch to CLOCK_MONOTONIC_COARSE, or 0. That clock lags behind the precise one, so its
+ * readings are clamped to this, to stay monotonic. */
 static uint64_t coarse_since;
 
 uint64_t clock_ns(void)

@@ -25,9 +25,9 @@
 
 _Static_assert(sizeof(void *) == 8, "the size shadow assumes 64-bit addresses: build for x86-64 or aarch64");
 
-/* A system call that returns -errno on failure. Unlike libc's wrappers it keeps errno and is no cancellation
- * point. Takes up to six arguments of any integer or pointer type. A call that the program's seccomp filter
- * forbids is not made; see base/system_call.h. */
+/* A system call that returns -errno on failure. Unlike libc's wrappers it keeps errno and is not a
+ * cancellation point. Takes up to six arguments of any integer or pointer type. A call that the program's
+ * seccomp filter forbids is not made; see base/system_call.h. */
 #define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYS_PADDED(name, a, b, c, d, e, f, ...) \
     system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))

@@ -1,4 +1,5 @@
-/* What keeps this process from being measured. The dump carries each fault to the reporter. */
+/* Faults: the reasons why this process cannot be measured, or only in part. The dump carries each fault to
+ * the reporter. */
 #pragma once
 
 #include "base/common.h"

@@ -16,8 +16,8 @@ char *arena_copy(const char *text, size_t length);
 /* The texts of a list that ends with NULL, one after another. If memory ran out, it is the first alone. */
 const char *arena_join(const char *const *parts);
 
-/* The heap that serves libc while the shim calls it. Its blocks are never reused, and
- * running out of it is left for the caller to notice. */
+/* A static bump allocator, which serves the allocations that libc makes when the shim calls it, as dlsym
+ * does. Its blocks are never reused. When it is full, private_alloc returns NULL and sets no fault. */
 void *private_alloc(size_t alignment, size_t size);
 bool private_owns(const void *block);
 size_t private_size(const void *block);

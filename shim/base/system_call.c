@@ -32,7 +32,8 @@ static long enter_kernel(long number, const long at[static SECCOMP_ARGUMENTS])
 #endif
 }
 
-/* libc keeps each thread's id, and the kernel's number for a thread's clock is made from it. */
+/* Gets the tid without a system call: glibc derives a thread's CPU clock id from the tid that it has cached,
+ * as ~tid << 3 | flags. */
 static long thread_id_from_libc(void)
 {
     clockid_t clock = 0;

@@ -1,15 +1,16 @@
-/* The counters that one thread raises and never lowers. A window is the difference of two snapshots. */
+/* One thread's monotonic counters. A window is the difference of two snapshots. */
 #pragma once
 
 #include "runtime/tls.h"
 
-/* Bytes and their calls. Both change in one store, so that no snapshot has a call without its bytes. */
+/* A byte count and a call count in one SIMD vector. One store updates both, so that a snapshot from another
+ * thread never sees a call without its bytes. */
 typedef uint64_t calls_and_bytes __attribute__((vector_size(16)));
 enum { BYTES, CALLS };
 
 INLINE calls_and_bytes one_call(size_t size)
 {
-    /* A scalar widens to the first lane for free. */
+    /* Moving a scalar into the first lane is one instruction; building {size, 1} takes more. */
     return (calls_and_bytes){size, 0} + (calls_and_bytes){0, 1};
 }
 
@@ -60,14 +61,15 @@ INLINE void counters_add_free(struct counters *counters, size_t size)
     counters->below_peak += (int64_t)size;
 }
 
-/* A call of a pool is an allocation that leaves net as it was. */
+/* A call of a --pool function counts as an allocation. It takes nothing from the heap, so its bytes count as
+ * freed too, and net does not change. */
 INLINE void counters_add_pool_call(struct counters *counters, size_t size)
 {
     counters->freed += (calls_and_bytes){size, 0};
     counters->allocated += one_call(size);
 }
 
-/* A block that a pool takes from the heap raises net, and is no allocation. */
+/* A block that a pool takes from the heap raises net, but does not count as an allocation. */
 INLINE void counters_add_refill(struct counters *counters, size_t size)
 {
     counters->freed -= (calls_and_bytes){size, 0};

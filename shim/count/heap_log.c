@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* A run can have thousands of named windows, so their timelines are the coarser. The reporter adds two
+/* A run can have thousands of named windows, so their timelines get fewer points. The reporter adds two
  * points, for the start and the peak. */
 enum { PROCESS_POINTS = 256, WINDOW_POINTS = 128 };
 
@@ -35,8 +35,9 @@ static void record(struct heap_watch *watch, const struct heap_log *log, uint64_
     }
 }
 
-/* What a slot of the shared log holds while it waits for the event at `position`. It differs from lap to lap,
- * so a writer that has slept through a lap cannot fill it. */
+/* What a slot of the shared log holds while it waits for the event at `position`. It includes the ring's lap
+ * number, so that the compare-and-swap of a writer that was descheduled for a whole lap fails (the ABA
+ * problem). */
 static uint64_t empty_slot(uint64_t position)
 {
     return position / HEAP_LOG_SIZE * 2 * EVENT_PRESENT;
@@ -60,8 +61,8 @@ void heap_log_read(struct heap_log *log)
     lock_run(read_all, log);
 }
 
-/* No writer waits for another, which a signal may have stopped for good: whoever finds a full slot at the
- * tail moves the tail past it. */
+/* A lock-free enqueue. A writer that finds the tail slot filled advances the tail itself, instead of waiting
+ * for the one that filled it, which may have jumped out of a signal handler and never return. */
 static void append_shared(uint64_t event)
 {
     struct heap_log *log = &heap_log_shared;
@@ -114,7 +115,8 @@ void heap_log_watch_thread(struct heap_watch *watch, struct thread *thread)
 {
     if (!thread->heap_log && !(thread->heap_log = pages_map(sizeof *thread->heap_log)))
         return;
-    /* Nothing needs the events of entries that are over, and without them the log is seldom full. */
+    /* With no entry open, the unread events belong to closed ones. Dropping them makes the log fill less
+     * often. */
     if (!thread->heap_log->watches)
         STORE_RELEASE(thread->heap_log->head, thread->heap_log->tail);
     watch_log(watch, thread->heap_log);

@@ -12,7 +12,7 @@
 
 enum { HEAP_LOG_SIZE = 4096 };
 
-/* One open entry's view of a log. */
+/* The read position of one open entry of a window in a log. */
 struct heap_watch {
     struct heap_watch *next;
     struct heap_log *log;        /* NULL while it watches nothing */
@@ -20,7 +20,7 @@ struct heap_watch {
     struct recording *recording; /* NULL until the log is first read */
 };
 
-/* A ring. Events from `head` up to `tail` are waiting to be read. */
+/* A ring buffer. Events from `head` up to `tail` are waiting to be read. */
 struct heap_log {
     uint64_t head, tail;
     struct heap_watch *watches;

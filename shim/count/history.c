@@ -1,8 +1,9 @@
 /* Records a history in constant time for each event.
  *
- * A new peak copies nothing. It is known by the bytes allocated until then, and each stack notes what it held
- * when it next changes. The timeline takes a point whenever the bytes allocated pass a multiple of a step.
- * When it is full, the step doubles and neighbouring points merge. */
+ * The snapshot at the peak is copy-on-write. A peak is identified by the bytes allocated until then, and each
+ * stack saves what it held at that peak just before it next changes. The timeline takes a point whenever the
+ * bytes allocated pass a multiple of a step. When it is full, the step doubles and neighbouring points merge.
+ */
 #include "count/history.h"
 
 #include "base/table.h"
@@ -12,7 +13,7 @@
 
 enum {
     FIRST_CAPACITY = 16,
-    /* The points get fewer where many stacks change between them, to keep within these. */
+    /* A timeline keeps at most this many changes, plus so many for each stack. Past that, points merge. */
     CHANGES_FOR_ANY = 4096,
     CHANGES_FOR_A_STACK = 8,
 };
@@ -199,7 +200,8 @@ static NOINLINE struct holding *open_holding(struct recording *recording, struct
     return holding && open_change(recording, holding) ? holding : NULL;
 }
 
-/* The running totals are kept in locals, because a store to a holding might otherwise be one to them. */
+/* The running totals are kept in locals, because the compiler must assume that a store to a holding aliases
+ * the recording's fields. */
 void recording_add(struct recording *recording, const uint64_t *events, size_t count, uint64_t skipped)
 {
     int64_t net = recording->net, peak = recording->peak;

@@ -40,7 +40,7 @@ uint16_t *sizes_search(uintptr_t key, bool create)
 {
     const uintptr_t tag = sizes_tag(key);
     for (size_t probe = 0; probe < SIZES_REGIONS; probe++) {
-        /* An odd stride, so that two runs of regions that collide do not push each other along. */
+        /* A large odd stride avoids primary clustering, since a heap's regions have consecutive slots. */
         const size_t slot = ((key >> SIZES_REGION_SHIFT) + probe * 4099) % SIZES_REGIONS;
         struct region *region = (struct region *)LOAD_ACQUIRE(sizes_directory.cells[slot]);
         if (!region && create)

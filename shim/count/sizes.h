@@ -1,4 +1,4 @@
-/* The size once requested for each live block, kept beside the heap in a shadow of the address space.
+/* The size once requested for each live block, kept in a shadow map of the address space.
  *
  * A 16-bit cell stands for 32 bytes of addresses, the least distance between two of glibc's blocks. It holds
  * the size plus one, or 0 for a block never seen; a larger size goes on in the block's next cells. Cells are
@@ -16,8 +16,9 @@ enum {
     SIZES_LONG_ID = 1 << 15,           /* set in the low cell of an id that also has a high cell */
 };
 
-/* Each plane is a further shadow of the same addresses. It takes four numbers, one for each of the 8-byte
- * places that a cell stands for. Those stay untouched where no block starts at that place. */
+/* A layer is a separate shadow map of the same addresses. A plane is what is stored: the size, or half of the
+ * site's id. Each plane has four layers, one for each 8-byte offset within a cell's 32 bytes, for allocators
+ * whose blocks are closer together than glibc's. A layer in which no block starts is never mapped. */
 enum plane { PLANE_SIZE = 0, PLANE_ID_LOW = 4, PLANE_ID_HIGH = 8 };
 
 _Static_assert(1 << SIZES_CELL_SHIFT <= 4 * sizeof(size_t),
@@ -45,7 +46,7 @@ INLINE size_t sizes_cell_index(uintptr_t address)
     return (address & (((uintptr_t)1 << SIZES_REGION_SHIFT) - 1)) >> SIZES_CELL_SHIFT;
 }
 
-/* Finds the cell of one of glibc's blocks, unless that takes more than one look. */
+/* Finds the cell of one of glibc's blocks, if its region is in the first slot that the directory probes. */
 INLINE bool sizes_fast_cell(const void *block, uint16_t **cell)
 {
     const uintptr_t address = (uintptr_t)block;
@@ -59,7 +60,7 @@ INLINE bool sizes_fast_cell(const void *block, uint16_t **cell)
 /* The cell for a key that `sizes_fast_cell` missed. Returns NULL if it is not mapped, and is not to be. */
 uint16_t *sizes_search(uintptr_t key, bool create);
 
-/* Moves an address to a part of the address space that no program uses. */
+/* The key of an address in a layer. It lies in a part of the address space that no program uses. */
 INLINE uintptr_t sizes_in_layer(uintptr_t address, uintptr_t layer)
 {
     return address ^ layer << 60 ^ layer << 36;

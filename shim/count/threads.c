@@ -25,12 +25,13 @@ static struct {
     uint64_t attached;
 } threads;
 
-/* Counters of no thread, whose limit reads as 0 once the process has forked. */
+/* Counters that no thread uses. MADV_WIPEONFORK zeroes their limit in a forked child. */
 static const struct counters *fork_detector;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-/* Two counters. Each fills a pair of cache lines, which the processor fetches together. */
+/* Returns a thread's two sets of counters. Each fills two cache lines, so that the adjacent-line prefetcher
+ * causes no false sharing. */
 static struct counters *new_counters(void)
 {
     if (!threads.slab || threads.slab_used == SLAB_COUNTERS) {

@@ -34,7 +34,7 @@ struct thread {
     uint32_t open_windows, pauses;
     uint32_t pause_serial; /* how many outermost pauses have begun */
     uint64_t pause_began_ns, paused_ns;
-    bool in_window_call; /* against a signal handler that makes another */
+    bool in_window_call; /* guards against re-entry from a signal handler */
 
     /* Kept by stacks/. */
     struct tracer *tracer;

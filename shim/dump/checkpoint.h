@@ -1,4 +1,4 @@
-/* A checkpoint writes everything that has changed since the last one, and then the `checkpoint` record that
+/* A checkpoint writes everything that has changed since the last one, and then the `seal` record that
  * makes those records count. These functions take the lock. */
 #pragma once
 

@@ -73,8 +73,8 @@ static void read_figures(const struct site *site, uint64_t figures[static FIGURE
         lifetimes_read(site, figures + FIGURE_LIFETIMES);
 }
 
-/* Most figures are small, so what has been written is kept packed: a byte that gives the room, and then each
- * figure in LEB128. */
+/* Most figures are small, so what has been written is kept packed: a byte that gives the buffer's size, and
+ * then each figure in LEB128. */
 static void keep_as_written(struct site *site, const uint64_t figures[static FIGURES])
 {
     uint8_t packed[1 + 10 * FIGURES];
@@ -132,7 +132,8 @@ static void write_site(const struct row *row)
         json_number(NULL, smallest);
         json_number(NULL, largest);
         json_number(NULL, LOAD_ACQUIRE(site->usual));
-        /* The lead is over the site's whole life, and the allocations already written may have made it. */
+        /* The vote covers the site's whole life. Allocations in earlier rows may account for that much of its
+         * lead, so they are subtracted. */
         json_number(NULL, lead > row->earlier_calls ? lead - row->earlier_calls : 0);
     }
     json_close(']');

@@ -26,7 +26,7 @@ INLINE bool fast_find_size(const struct counters *counters, const void *block, u
 {
     if (UNLIKELY(!sizes_fast_cell(block, cell)))
         return false;
-    /* An empty cell, which is also what NULL has, wraps round to the largest size of all. */
+    /* An empty cell, as for NULL or an unknown block, gives SIZE_MAX, which fails the test below. */
     *size = (size_t)(**cell) - 1;
     return LIKELY(*size < counters->fast_limit);
 }

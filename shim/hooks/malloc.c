@@ -112,8 +112,8 @@ static NOINLINE void release(void *block, const void *caller)
 {
     if (private_owns(block))
         return;
-    /* While the shim is finding the real free, a block can only be lost. */
     struct thread *thread = tls.mode & (MODE_PRIVATE | MODE_NESTED) ? NULL : current_thread();
+    /* While dlsym is still looking up the real free, there is none to call, and the block is leaked. */
     if (UNLIKELY(!next.free))
         return;
     if (config.stacks != STACKS_OFF && thread && UNLIKELY(tracer_is_loader((uintptr_t)caller)))
@@ -139,7 +139,7 @@ static NOINLINE void release_with_stacks(void *block, const void *caller)
     next.free(block);
 }
 
-/* A block that libc got while the shim was calling it moves to wherever new blocks now come from. */
+/* The private heap cannot resize a block, so it is copied to a new one. */
 static COLD void *reallocate_private(void *old, size_t size)
 {
     void *block = allocate_general(MALLOC, 0, size, NULL);
@@ -222,7 +222,7 @@ EXPORT void *realloc(void *old, size_t size)
 
 EXPORT void *reallocarray(void *old, size_t count, size_t size)
 {
-    /* Through the program's realloc, which need not be the shim's, as glibc's goes. */
+    /* Like glibc's reallocarray, this calls whichever realloc the program binds to, which may be its own. */
     void *(*volatile const program_realloc)(void *, size_t) = realloc;
     return program_realloc(old, event_array_size(count, size));
 }

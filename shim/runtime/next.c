@@ -14,7 +14,8 @@ const char *const operator_names[OPERATORS] = {
 void *next_lookup(void *handle, const char *name)
 {
     void *found = dlsym(handle, name);
-    /* A success drops the error and frees its message. dlerror would build a longer one, and keep it. */
+    /* A successful dlsym clears the pending error and frees its message. Calling dlerror would clear it too,
+     * but would allocate a formatted copy and keep that. */
     if (!found)
         (void)!dlsym(RTLD_DEFAULT, "dlsym");
     return found;

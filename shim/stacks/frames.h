@@ -15,7 +15,7 @@ struct frame {
     struct frame *next;
 };
 
-/* Changes whenever a module is unloaded: whatever was cached by address is then void. */
+/* Changes whenever a module is unloaded: whatever was cached by address is then stale. */
 extern INTERNAL uint32_t frames_epoch;
 
 /* Returns NULL if memory ran out. */
@@ -25,7 +25,7 @@ const struct frame *frames_at(uintptr_t address);
 const struct frame *frames_cut_off(void);
 bool frame_is_cut_off(const struct frame *frame);
 
-/* Tells of a block that the loader is freeing, which may be the entry of a module that it has unloaded.
+/* Tells of a block that the loader is freeing, which may be the link_map of a module that it has unloaded.
  * That happens before anything else can be mapped in its place, and for dlclose calls that no hook sees. */
 void frames_loader_freed(const void *block);
 

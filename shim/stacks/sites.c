@@ -102,7 +102,7 @@ struct site *sites_find(struct sites *sites, struct window_context *context, uin
 
 struct site_details *sites_add_details(struct site *site)
 {
-    /* If memory has run out, the run is refused, and these only keep the program going. */
+    /* If memory has run out, the reporter refuses the run. This only gives the hook somewhere to write. */
     static struct site_details spare;
     struct site_details *fresh = arena_alloc(sizeof *fresh), *present = NULL;
     fresh = fresh ? fresh : &spare;

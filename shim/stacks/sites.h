@@ -35,7 +35,7 @@ struct site_lifetimes {
 struct site {
     volatile calls_and_bytes allocated;
     uint64_t smallest, largest;
-    uint64_t usual, lead; /* a majority vote: at least `lead` allocations had the size `usual` */
+    uint64_t usual, lead; /* a Boyer-Moore majority vote: at least `lead` allocations had the size `usual` */
     uint64_t freed_bytes; /* with live stacks: of this stack's blocks, by this thread, in these windows */
     const struct window_context *context;
     struct site *next; /* in the context */

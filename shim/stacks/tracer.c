@@ -57,7 +57,7 @@ static NOINLINE struct cached_walk *find_from_registers(struct tracer *tracer, c
 {
     struct walk *walk = &tracer->walk;
     cpu_capture(&walk->captured);
-    /* The key is odd, so that it is no frame address. */
+    /* Adding 1 keeps this key apart from those of find_from_frame, which are aligned frame addresses. */
     struct walk_cache_miss miss;
     struct cached_walk *cached =
         walk_cache_find(&tracer->cache, walk->captured.at[REGISTER_SP] + 1, frame[1], &miss);

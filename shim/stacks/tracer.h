@@ -1,11 +1,11 @@
-/* The way into stacks/: gives each allocation, and with COUNTALLOC_STACKS=live each free, its site. */
+/* The entry points of stacks/. Gives each allocation, and with COUNTALLOC_STACKS=live each free, its site. */
 #pragma once
 
 #include "stacks/sites.h"
 #include "stacks/walk_cache.h"
 
 struct tracer {
-    bool busy; /* against a signal handler that allocates */
+    bool busy; /* guards against re-entry from a signal handler that allocates */
     struct walk_cache cache;
     struct sites sites;
     struct walk walk;
