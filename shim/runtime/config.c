@@ -129,8 +129,10 @@ void config_load(void)
     config.functions = setting("COUNTALLOC_FUNCTIONS");
     config.pools = setting("COUNTALLOC_POOLS");
     config.preload = setting("LD_PRELOAD");
-    config.stacks = (enum stacks_mode)choice("COUNTALLOC_STACKS", (const char *[]){"0", "1", "live", NULL},
-                                             "COUNTALLOC_STACKS must be 0, 1 or live");
+    const int stacks = choice("COUNTALLOC_STACKS", (const char *[]){"0", "1", "live", "waste", NULL},
+                              "COUNTALLOC_STACKS must be 0, 1, live or waste");
+    config.waste = stacks > STACKS_LIVE;
+    config.stacks = config.waste ? STACKS_LIVE : (enum stacks_mode)stacks;
     config.peak =
         choice("COUNTALLOC_PEAK", (const char *[]){"0", "1", NULL}, "COUNTALLOC_PEAK must be 0 or 1");
 

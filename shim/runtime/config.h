@@ -15,6 +15,7 @@ struct config {
     const char *pools;     /* COUNTALLOC_POOLS, or NULL */
     const char *preload;   /* LD_PRELOAD, or NULL */
     enum stacks_mode stacks;
+    bool waste; /* COUNTALLOC_STACKS=waste; `stacks` is then STACKS_LIVE */
     int signal; /* the toggle signal, or 0 */
     bool peak, pin_time, pin_random;
 };
