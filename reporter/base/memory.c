@@ -1,19 +1,17 @@
-/* Keeps every block in a list, so that all those allocated after a mark can be freed together. */
+/* Keeps the blocks of each arena in a circular, doubly linked list, so that one block can be freed or resized
+ * by itself. */
 #include "base/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct header {
-    struct header *older, *newer;
-};
+_Static_assert(sizeof(struct block_links) % _Alignof(max_align_t) == 0,
+               "blocks must stay aligned: pad the links");
 
-_Static_assert(sizeof(struct header) % _Alignof(max_align_t) == 0,
-               "blocks must stay aligned: pad the header");
-
-/* The list is a ring, and the newest block is this one's `older`. */
-static struct header blocks = {&blocks, &blocks};
+/* Holds whatever is allocated outside USE_ARENA, until the program exits. */
+static struct arena lasting;
+static struct arena *current = &lasting;
 
 void out_of_memory(void)
 {
@@ -21,17 +19,15 @@ void out_of_memory(void)
     exit(2);
 }
 
-/* A block keeps its place in the list, which is therefore in order of age. */
 void *mem_resize(void *block, size_t count, size_t size)
 {
-    struct header *header = block ? (struct header *)block - 1 : NULL;
-    if ((size > 0 && count > SIZE_MAX / 2 / size) ||
-        !(header = realloc(header, sizeof *header + count * size)))
+    struct block_links *links = block ? (struct block_links *)block - 1 : NULL, *list = &current->blocks;
+    if ((size > 0 && count > SIZE_MAX / 2 / size) || !(links = realloc(links, sizeof *links + count * size)))
         out_of_memory();
     if (!block)
-        *header = (struct header){blocks.older, &blocks};
-    header->older->newer = header->newer->older = header;
-    return header + 1;
+        *links = (struct block_links){list->previous ? list->previous : list, list};
+    links->previous->next = links->next->previous = links;
+    return links + 1;
 }
 
 void *mem_alloc(size_t count, size_t size)
@@ -47,30 +43,33 @@ void *mem_copy(const void *bytes, size_t size)
 void mem_free(void *block)
 {
     if (block) {
-        struct header *header = (struct header *)block - 1;
-        header->older->newer = header->newer;
-        header->newer->older = header->older;
-        free(header);
+        struct block_links *links = (struct block_links *)block - 1;
+        links->previous->next = links->next;
+        links->next->previous = links->previous;
+        free(links);
     }
 }
 
-void *mem_mark(void)
+void arena_clear(struct arena *arena)
 {
-    return mem_resize(NULL, 0, 0);
-}
-
-void mem_free_since(void *mark)
-{
-    const struct header *kept = mark ? ((struct header *)mark - 1)->older : &blocks;
-    for (struct header *header = blocks.older, *older; header != kept; header = older) {
-        older = header->older;
-        mem_free(header + 1);
+    for (struct block_links *links = arena->blocks.next, *next; links && links != &arena->blocks;
+         links = next) {
+        next = links->next;
+        free(links);
     }
+    *arena = (struct arena){0};
 }
 
-void mem_free_all(void)
+struct arena *arena_enter(struct arena *arena)
 {
-    mem_free_since(NULL);
+    struct arena *outer = current;
+    current = arena ? arena : &lasting;
+    return outer;
+}
+
+void arena_leave(struct arena *const *outer)
+{
+    current = *outer;
 }
 
 char *text_copy(const char *text)

@@ -19,13 +19,30 @@ __attribute__((returns_nonnull)) void *mem_copy(const void *bytes, size_t size);
 __attribute__((returns_nonnull)) void *mem_resize(void *block, size_t count, size_t size);
 void mem_free(void *block);
 
-/* mem_free_since frees the mark, and everything that was first allocated after it. Use these in a loop over
- * many windows. */
-void *mem_mark(void);
-void mem_free_since(void *mark);
+struct block_links {
+    struct block_links *previous, *next;
+};
 
-/* Frees everything, for a caller that runs many jobs in one process. */
-void mem_free_all(void);
+/* Blocks that are freed together. A zeroed arena is empty. It must not move while it holds blocks. */
+struct arena {
+    struct block_links blocks;
+};
+
+/* Until the end of the enclosing braces, every new block belongs to the arena `owner`. If that is NULL, they
+ * last until exit, as they do by default. A block stays in its arena when it is resized, but an empty vector
+ * or map has no block yet. So fill a result that is to outlive the arena after the braces, or under another
+ * USE_ARENA.
+ */
+#define USE_ARENA(owner)                                                                      \
+    __attribute__((cleanup(arena_leave), unused)) struct arena *const OUTER_ARENA(__LINE__) = \
+        arena_enter(owner)
+#define OUTER_ARENA(line) OUTER_ARENA_AT(line)
+#define OUTER_ARENA_AT(line) outer_arena_##line
+struct arena *arena_enter(struct arena *arena);
+void arena_leave(struct arena *const *outer);
+
+/* Frees all the arena's blocks. It can then be used again. */
+void arena_clear(struct arena *arena);
 
 char *text_copy(const char *text);
 char *text_copy_part(const char *text, size_t length);

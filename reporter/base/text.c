@@ -177,6 +177,14 @@ strings text_split(const char *text, const char *separators)
     return parts;
 }
 
+void strings_add_new(strings *list, const char *text)
+{
+    EACH(old, *list)
+        if (strcmp(*old, text) == 0)
+            return;
+    PUSH(*list, text);
+}
+
 const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

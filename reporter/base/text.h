@@ -36,6 +36,9 @@ const char *text_join(const strings *parts, const char *separator);
 /* Splits text at the separators, and trims spaces from the parts. Empty parts are dropped. */
 strings text_split(const char *text, const char *separators);
 
+/* Appends the text, unless the list has an equal one. */
+void strings_add_new(strings *list, const char *text);
+
 /* Returns "s", or "" if the count is 1. */
 const char *plural(uint64_t count);
 

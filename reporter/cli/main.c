@@ -28,7 +28,7 @@ static struct error *run_subcommand(const struct options *options, struct outcom
     }
     TRY(reports_check_paths(options));
     TRY(commands[options->subcommand](options, outcome));
-    return outcome->verdict || outcome->listing ? reports_write(options, outcome) : NULL;
+    return outcome->report || outcome->listing ? reports_write(options, outcome) : NULL;
 }
 
 /* A file that allocdiff opens must not take the number of a closed standard stream. The stand-in cannot be
@@ -79,8 +79,8 @@ int main(int argc, char **argv)
     }
     if (error)
         return EXIT_NO_VERDICT;
-    if (outcome.verdict)
-        return outcome.verdict->result == RESULT_REGRESSED && !options.advisory ? EXIT_REGRESSED
-                                                                                : EXIT_PASSED;
+    if (outcome.report)
+        return outcome.report->verdict->result == RESULT_REGRESSED && !options.advisory ? EXIT_REGRESSED
+                                                                                        : EXIT_PASSED;
     return outcome.status;
 }

@@ -2,17 +2,17 @@
 #include "render/call_tree.h"
 
 #include "explain/profile/sites.h"
-#include "load/frames/flame.h"
 
 /* A cursor enters a stack at one of its first two levels, so those are the ones worth remembering. */
 enum { LEVELS_REMEMBERED = 2 };
 
-struct window_sides sides_of_row(const struct verdict *verdict, const struct row *row)
+struct window_sides sides_of_row(const struct report *report, const struct row *row)
 {
     struct window_sides sides = {0};
-    for (enum side side = verdict->budget ? HEAD : BASE; row->blame && side < SIDES; side++) {
-        sides.runs[side] = row->blame->flame->runs[side];
-        sides.windows[side] = row->blame->flame->windows[side];
+    const struct blame *blame = report_blame(report, row);
+    for (enum side side = report->verdict->budget ? HEAD : BASE; blame && side < SIDES; side++) {
+        sides.runs[side] = blame->runs[side];
+        sides.windows[side] = blame->windows[side];
     }
     return sides;
 }

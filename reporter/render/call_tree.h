@@ -3,6 +3,7 @@
 #pragma once
 
 #include "explain/profile/listing.h"
+#include "model/report.h"
 
 /* A window, and the run that it is in, for each side that has stacks. Both are NULL for any other side. */
 struct window_sides {
@@ -11,7 +12,7 @@ struct window_sides {
 };
 
 /* A budget has no stacks, so against one there is only head. */
-struct window_sides sides_of_row(const struct verdict *verdict, const struct row *row);
+struct window_sides sides_of_row(const struct report *report, const struct row *row);
 struct window_sides sides_of_listed(const struct listing *listing, const struct listed_window *listed);
 
 struct call_node {
@@ -41,7 +42,7 @@ struct call_row {
 typedef VECTOR(struct call_row) call_rows;
 
 /* Adds a window's stacks to the tree, and appends its rows to `result`. Unless `with_callers`, a stack is
- * reduced to the line that it is blamed on. The tree grows, so do not call this after a mem_mark. */
+ * reduced to the line that it is blamed on. The tree grows, so do not call this inside a scratch arena. */
 void call_tree_add(struct call_tree *tree, enum side side, const struct run *run, const struct window *window,
                    bool with_callers, call_rows *result);
 

@@ -19,7 +19,7 @@ static const char *short_name(const struct cause *cause, const struct row *row)
     return row->key + length;
 }
 
-static const char *windows_text(const struct verdict *verdict, const struct cause *cause)
+static const char *windows_text(const struct report *report, const struct cause *cause)
 {
     const size_t count = cause->windows.count;
     if (count == 1)
@@ -30,11 +30,11 @@ static const char *windows_text(const struct verdict *verdict, const struct caus
         PUSH(named,
              text_format("%s %s", text_plain(text_cut(short_name(cause, window->row), WINDOW_NAME_SHOWN)),
                          number_signed(cause_amount(&window->amounts, cause->axis))));
-    return text_format("in %s %ss%s %s", number_visible(count), phrase_noun(verdict),
+    return text_format("in %s %ss%s %s", number_visible(count), phrase_noun(report),
                        count > named.count ? "; most:" : ":", text_join(&named, ", "));
 }
 
-static void add_cause(struct change_table *changes, const struct verdict *verdict, const struct cause *cause)
+static void add_cause(struct change_table *changes, const struct report *report, const struct cause *cause)
 {
     const struct origin *origin = cause->origin;
     change_table_add(
@@ -42,12 +42,12 @@ static void add_cause(struct change_table *changes, const struct verdict *verdic
         text_format("%s%s%s%s", origin_text_place(changes->root, origin->chain.at[0], origin->side),
                     cause->has_other_functions ? " and other functions" : "", origin_text_mark(origin),
                     origin_text_operation(origin->allocator ? NULL : origin->operation)));
-    if (verdict->rows.count > 1)
-        change_table_below(changes, windows_text(verdict, cause));
+    if (report->verdict->rows.count > 1)
+        change_table_below(changes, windows_text(report, cause));
     change_table_edits(changes, origin);
     /* The lines are one window's, so they would not add up to the figures of several. */
     if (cause->windows.count == 1)
-        change_table_lines(changes, cause->windows.at->row->blame, &origin->lines);
+        change_table_lines(changes, cause->windows.at->blame, &origin->lines);
     if (origin->allocator)
         change_table_below(
             changes, text_format("allocated in %s%s",
@@ -56,16 +56,16 @@ static void add_cause(struct change_table *changes, const struct verdict *verdic
     change_table_callers(changes, &origin->chain);
 }
 
-static const char *causes_text(const struct verdict *verdict, const struct cause *first, size_t count,
+static const char *causes_text(const struct report *report, const struct cause *first, size_t count,
                                size_t more)
 {
-    struct change_table changes = change_table_open(verdict->source_root);
+    struct change_table changes = change_table_open(report->source_root);
     for (const struct cause *cause = first; cause < first + count; cause++) {
         changes.shows[AXIS_NET] |= cause->has_net && cause->explains[AXIS_NET];
         changes.shows[AXIS_PEAK] |= cause->has_peak && cause->explains[AXIS_PEAK];
     }
     for (const struct cause *cause = first; cause < first + count; cause++)
-        add_cause(&changes, verdict, cause);
+        add_cause(&changes, report, cause);
     if (more > 0)
         change_table_add(
             &changes, NULL,
@@ -75,24 +75,24 @@ static const char *causes_text(const struct verdict *verdict, const struct cause
     return writer_close(&writer);
 }
 
-const char *cause_text_list(const struct verdict *verdict, size_t top)
+const char *cause_text_list(const struct report *report, size_t top)
 {
-    const struct causes *causes = verdict->causes;
+    const struct causes *causes = report->explanation.causes;
     if (!causes || !causes->leads)
         return "";
     const size_t count = causes->list.count < top ? causes->list.count : top;
-    return causes_text(verdict, causes->list.at, count, causes->list.count - count);
+    return causes_text(report, causes->list.at, count, causes->list.count - count);
 }
 
-const char *cause_text_one(const struct verdict *verdict, const struct cause *cause)
+const char *cause_text_one(const struct report *report, const struct cause *cause)
 {
-    return causes_text(verdict, cause, 1, 0);
+    return causes_text(report, cause, 1, 0);
 }
 
-const char *cause_text_first_rise(const struct verdict *verdict)
+const char *cause_text_first_rise(const struct report *report)
 {
-    if (!verdict->first_rise.commit)
+    if (!report->first_rise.commit)
         return "";
-    return text_format("first rise: %.12s  %s\n", text_plain(verdict->first_rise.commit),
-                       text_plain(text_cut(verdict->first_rise.subject, SUBJECT_SHOWN)));
+    return text_format("first rise: %.12s  %s\n", text_plain(report->first_rise.commit),
+                       text_plain(text_cut(report->first_rise.subject, SUBJECT_SHOWN)));
 }

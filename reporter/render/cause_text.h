@@ -1,13 +1,13 @@
 /* The plain-text lines that a report leads with: its causes, and the first commit that has the rise. */
 #pragma once
 
-#include "explain/blame/causes.h"
+#include "model/report.h"
 
 /* The first `top` causes. Empty if the report does not lead with any. */
-const char *cause_text_list(const struct verdict *verdict, size_t top);
+const char *cause_text_list(const struct report *report, size_t top);
 
 /* One cause. */
-const char *cause_text_one(const struct verdict *verdict, const struct cause *cause);
+const char *cause_text_one(const struct report *report, const struct cause *cause);
 
 /* Such as "first rise: 1a2b3c4d5e6f  Copy the name\n". Empty without --bisect. */
-const char *cause_text_first_rise(const struct verdict *verdict);
+const char *cause_text_first_rise(const struct report *report);

@@ -11,7 +11,7 @@ static const char *span_text(long double low, long double high)
                        : text_format("%s to %s", number_text(low, decimals), number_text(high, decimals));
 }
 
-static void write_ranges(FILE *out, const struct verdict *verdict, const struct row *row)
+static void write_ranges(FILE *out, const struct report *report, const struct row *row)
 {
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++) {
         const struct range *ranges = row->axes[axis].ranges;
@@ -19,20 +19,20 @@ static void write_ranges(FILE *out, const struct verdict *verdict, const struct 
             continue;
         const char *base = span_text(amount_value(ranges[BASE].low), amount_value(ranges[BASE].high));
         const char *head = span_text(amount_value(ranges[HEAD].low), amount_value(ranges[HEAD].high));
-        if (verdict->runs[BASE].at == verdict->runs[HEAD].at)
+        if (report->verdict->runs[BASE].at == report->verdict->runs[HEAD].at)
             fprintf(out, "  unstable %s: %s\n", phrase_heading(axis), head);
         else
             fprintf(out, "  unstable %s: %s in base, %s in head\n", phrase_heading(axis), base, head);
     }
 }
 
-static void write_varying(FILE *out, const struct verdict *verdict, const struct blame *blame, size_t top)
+static void write_varying(FILE *out, const struct report *report, const struct blame *blame, size_t top)
 {
     for (size_t i = 0; i < blame->varying.count && i < top; i++) {
         const struct varying_function *variation = &blame->varying.at[i];
-        const char *side = verdict->runs[BASE].at == verdict->runs[HEAD].at ? ""
-                           : variation->side == BASE                        ? " in base"
-                                                                            : " in head";
+        const char *side = report->verdict->runs[BASE].at == report->verdict->runs[HEAD].at ? ""
+                           : variation->side == BASE                                        ? " in base"
+                                                                                            : " in head";
         fprintf(out, "  varies%s: %s  %s  %s B\n", side, origin_text_name(variation->function),
                 origin_text_amount(span_text(variation->low[0], variation->high[0]), AXIS_ALLOCS),
                 span_text(variation->low[1], variation->high[1]));
@@ -89,10 +89,10 @@ static void write_explained(FILE *out, const struct change_table *changes, const
     fprintf(out, "  explains %s\n", text_join(&shares, " and "));
 }
 
-static void write_function_deltas(FILE *out, const struct verdict *verdict, const struct blame *blame,
+static void write_function_deltas(FILE *out, const struct report *report, const struct blame *blame,
                                   size_t top)
 {
-    struct change_table changes = change_table_open(verdict->source_root);
+    struct change_table changes = change_table_open(report->source_root);
     changes.is_whole = blame->is_whole;
     changes.shows[AXIS_NET] = blame->total.net != 0;
     changes.shows[AXIS_PEAK] = blame->explains[AXIS_PEAK];
@@ -128,37 +128,37 @@ static void write_moves(FILE *out, const struct blame *blame, size_t top)
     }
 }
 
-static const char *details(const struct verdict *verdict, const struct row *row, size_t top,
+static const char *details(const struct report *report, const struct row *row, size_t top,
                            bool with_functions)
 {
-    const struct blame *blame = row->blame;
+    const struct blame *blame = report_blame(report, row);
     if (!row_is_notable(row) && !(blame && (blame->moves.count > 0 || blame->fell_unjudged)))
         return "";
     struct writer writer;
     FILE *out = writer_open(&writer);
     const bool rose = row->regressed || row->accepted;
-    if (row->why && (rose || !verdict->budget))
+    if (row->why && (rose || !report->verdict->budget))
         fprintf(out, "  why: %s\n", text_plain(row->why));
-    write_ranges(out, verdict, row);
+    write_ranges(out, report, row);
     if (blame && with_functions) {
         if (rose || (row->presence == MATCHED && !blame->is_whole && !row_has_status(row, STATUS_UNSTABLE)))
-            write_function_deltas(out, verdict, blame, top);
+            write_function_deltas(out, report, blame, top);
         write_moves(out, blame, top);
     }
     if (blame)
-        write_varying(out, verdict, blame, top);
+        write_varying(out, report, blame, top);
     return writer_close(&writer);
 }
 
-const char *details_of_row(const struct verdict *verdict, const struct row *row, size_t top)
+const char *details_of_row(const struct report *report, const struct row *row, size_t top)
 {
-    return details(verdict, row, top, true);
+    return details(report, row, top, true);
 }
 
-const char *details_beside_causes(const struct verdict *verdict, const struct row *row, size_t top)
+const char *details_beside_causes(const struct report *report, const struct row *row, size_t top)
 {
     /* A suite may have many tests that improved, and their sites would bury a regression. */
-    const bool is_aside = verdict->result == RESULT_REGRESSED && row->name.is_test && !row->regressed &&
-                          row_has_status(row, STATUS_IMPROVED);
-    return details(verdict, row, top, !is_aside && !causes_fold(verdict, row));
+    const bool is_aside = report->verdict->result == RESULT_REGRESSED && row->name.is_test &&
+                          !row->regressed && row_has_status(row, STATUS_IMPROVED);
+    return details(report, row, top, !is_aside && !report_folds(report, row));
 }

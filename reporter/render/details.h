@@ -1,10 +1,10 @@
 /* The plain-text lines that explain a window, which every format for people includes. */
 #pragma once
 
-#include "judge/compare/verdict.h"
+#include "model/report.h"
 
 /* Ranges, deltas, moves and the functions that vary. Empty if there is nothing to say. */
-const char *details_of_row(const struct verdict *verdict, const struct row *row, size_t top);
+const char *details_of_row(const struct report *report, const struct row *row, size_t top);
 
 /* The same for a report that leads with the causes: without the functions, if the causes stand for them. */
-const char *details_beside_causes(const struct verdict *verdict, const struct row *row, size_t top);
+const char *details_beside_causes(const struct report *report, const struct row *row, size_t top);

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "explain/profile/listing.h"
+#include "model/report.h"
 
 #include <stdio.h>
 
 /* Where and how to write. */
 struct destination {
     FILE *out;
+    struct arena *scratch; /* for the text of one window, which is cleared once that is written */
     bool colour;
     size_t top;         /* how many sites to list for a window */
     enum weight weight; /* what folded stacks count, and what the page shows first */
 };
 
-typedef void verdict_writer(const struct destination *destination, const struct verdict *verdict);
+typedef void verdict_writer(const struct destination *destination, const struct report *report);
 typedef void listing_writer(const struct destination *destination, const struct listing *listing);
 typedef void error_writer(const struct destination *destination, const struct error *error);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "load/frames/source_frames.h"
+#include "model/source_frame.h"
 
 #define SET json_object_set_new
 

@@ -291,11 +291,11 @@ void listing_text_write(const struct destination *destination, const struct list
         if (with_mapped || !text_same(headings[i], "mapped"))
             table_cell(&table, headings[i]);
     EACH(listed, listing->windows) {
-        void *mark = mem_mark();
+        USE_ARENA(destination->scratch);
         table_line(&table, listed->window->problem ? paint(destination, YELLOW) : NULL);
         add_window(&table, listed->window, with_mapped);
         table_after(&table, listing_text_window(listing, listed->window, destination->top));
-        mem_free_since(mark);
+        arena_clear(destination->scratch);
     }
     table_write(&table, destination->out);
     write_notes(destination, &listing->notes);

@@ -1,7 +1,7 @@
 /* The words for a change and for the place that it comes from, which rows and causes share. */
 #pragma once
 
-#include "explain/blame/causes.h"
+#include "model/report.h"
 #include "render/table.h"
 
 /* A function's name, cut and made plain. */

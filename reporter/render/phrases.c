@@ -3,15 +3,15 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "explain/blame/causes.h"
+#include "model/report.h"
 
 enum { REBUILT_SHOWN = 6 };
 
-const char *phrase_result(const struct verdict *verdict)
+const char *phrase_result(const struct report *report)
 {
-    if (verdict->budget)
-        return verdict->result == RESULT_REGRESSED ? "OVER BUDGET" : "WITHIN BUDGET";
-    return (const char *const[]){"NO REGRESSION", "IMPROVED", "REGRESSED"}[verdict->result];
+    if (report->verdict->budget)
+        return report->verdict->result == RESULT_REGRESSED ? "OVER BUDGET" : "WITHIN BUDGET";
+    return (const char *const[]){"NO REGRESSION", "IMPROVED", "REGRESSED"}[report->verdict->result];
 }
 
 static void add_count(strings *parts, size_t count, const char *what)
@@ -20,9 +20,9 @@ static void add_count(strings *parts, size_t count, const char *what)
         PUSH(*parts, text_format("%s %s", number_visible(count), what));
 }
 
-const char *phrase_noun(const struct verdict *verdict)
+const char *phrase_noun(const struct report *report)
 {
-    EACH(row, verdict->rows)
+    EACH(row, report->verdict->rows)
         if (!(*row)->name.is_test)
             return "window";
     return "test";
@@ -35,28 +35,29 @@ static const char *narrowing_text(const struct rules *rules)
                     rules->withouts.count ? " without " : "", text_join(&rules->withouts, " and ")));
 }
 
-static const char *causes_text(const struct verdict *verdict)
+static const char *causes_text(const struct report *report)
 {
-    const struct causes *causes = verdict->causes;
-    if (!causes || causes->window_count < 2 || verdict->result == RESULT_NEUTRAL)
+    const struct causes *causes = report->explanation.causes;
+    if (!causes || causes->window_count < 2 || report->verdict->result == RESULT_NEUTRAL)
         return "";
     return text_format(", by %s cause%s", number_visible(causes->list.count), plural(causes->list.count));
 }
 
-const char *phrase_counts(const struct verdict *verdict)
+const char *phrase_counts(const struct report *report)
 {
-    const size_t total = verdict->rows.count;
-    const bool improved = verdict->result == RESULT_IMPROVED && !verdict->budget;
-    const size_t leading = improved ? verdict->counts.improved : verdict->counts.regressed;
+    const size_t total = report->verdict->rows.count;
+    const bool improved = report->verdict->result == RESULT_IMPROVED && !report->verdict->budget;
+    const size_t leading = improved ? report->verdict->counts.improved : report->verdict->counts.regressed;
     strings parts = {0};
     PUSH(parts, text_format("%s%s %s%s%s%s", leading ? text_format("%s of ", number_visible(leading)) : "",
-                            number_visible(total), phrase_noun(verdict), plural(total),
-                            narrowing_text(verdict->rules), causes_text(verdict)));
-    add_count(&parts, improved ? 0 : verdict->counts.improved, verdict->budget ? "with slack" : "improved");
-    add_count(&parts, verdict->counts.accepted, "accepted");
-    add_count(&parts, verdict->counts.unstable, "unstable");
-    add_count(&parts, verdict->counts.added, verdict->budget ? "with no budget" : "new");
-    add_count(&parts, verdict->counts.removed, "removed");
+                            number_visible(total), phrase_noun(report), plural(total),
+                            narrowing_text(report->verdict->rules), causes_text(report)));
+    add_count(&parts, improved ? 0 : report->verdict->counts.improved,
+              report->verdict->budget ? "with slack" : "improved");
+    add_count(&parts, report->verdict->counts.accepted, "accepted");
+    add_count(&parts, report->verdict->counts.unstable, "unstable");
+    add_count(&parts, report->verdict->counts.added, report->verdict->budget ? "with no budget" : "new");
+    add_count(&parts, report->verdict->counts.removed, "removed");
     return text_join(&parts, ", ");
 }
 
@@ -91,15 +92,15 @@ const char *phrase_ops(const struct row *row)
     return number_visible(last->ops);
 }
 
-const char *phrase_status(const struct verdict *verdict, const struct row *row)
+const char *phrase_status(const struct report *report, const struct row *row)
 {
     strings words = {0}, looks = {0};
     if (row->presence != MATCHED)
-        PUSH(words, row->presence == REMOVED ? "removed" : verdict->budget ? "no budget" : "new");
+        PUSH(words, row->presence == REMOVED ? "removed" : report->verdict->budget ? "no budget" : "new");
     if (row->regressed || row->accepted)
-        PUSH(words, row->accepted ? "accepted" : verdict->budget ? "over budget" : "regressed");
+        PUSH(words, row->accepted ? "accepted" : report->verdict->budget ? "over budget" : "regressed");
     else if (row_has_status(row, STATUS_IMPROVED))
-        PUSH(words, verdict->budget ? "slack" : "improved");
+        PUSH(words, report->verdict->budget ? "slack" : "improved");
     if (row_is_unstable(row))
         PUSH(words, "unstable");
     for (enum axis axis = 0; axis < AXES; axis++)
@@ -110,22 +111,26 @@ const char *phrase_status(const struct verdict *verdict, const struct row *row)
     return text_join(&words, ", ");
 }
 
-void phrase_columns(const struct verdict *verdict, bool shown[AXES])
+static bool fell_unjudged(const struct report *report, const struct row *row, enum axis axis)
+{
+    const struct blame *blame = report_blame(report, row);
+    return axis <= AXIS_PEAK && blame && blame->fell_unjudged && blame->explains[axis];
+}
+
+void phrase_columns(const struct report *report, bool shown[AXES])
 {
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
         shown[axis] = axis <= AXIS_BYTES;
-    shown[AXIS_TIME] = !verdict->time_reason;
+    shown[AXIS_TIME] = !report->verdict->time_reason;
     /* Net and peak mostly rise along with bytes, and then add nothing. */
-    EACH(row, verdict->rows)
+    EACH(row, report->verdict->rows)
         for (enum axis axis = AXIS_NET; axis < COUNTED_AXES; axis++) {
             const struct axis_result *axis_result = &(*row)->axes[axis];
-            shown[axis] |=
-                verdict->budget
-                    ? axis_result->status != STATUS_NONE
-                    : verdict->rules->gates[axis] ||
-                          (axis_result->worth_a_look && (axis > AXIS_PEAK || !(*row)->regressed)) ||
-                          (axis <= AXIS_PEAK && (*row)->blame && (*row)->blame->fell_unjudged &&
-                           (*row)->blame->explains[axis]);
+            shown[axis] |= report->verdict->budget ? axis_result->status != STATUS_NONE
+                                                   : report->verdict->rules->gates[axis] ||
+                                                         (axis_result->worth_a_look &&
+                                                          (axis > AXIS_PEAK || !(*row)->regressed)) ||
+                                                         fell_unjudged(report, *row, axis);
         }
 }
 
@@ -160,32 +165,30 @@ const char *phrase_rises(const struct row *row)
     return text_join(&parts, ", ");
 }
 
-static const char *rebuilt_note(const struct verdict *verdict)
+static const char *rebuilt_note(const struct report *report)
 {
-    strings shown = verdict->rebuilt;
+    strings shown = report->verdict->rebuilt;
     shown.count = shown.count < REBUILT_SHOWN ? shown.count : REBUILT_SHOWN;
-    const size_t more = verdict->rebuilt.count - shown.count;
+    const size_t more = report->verdict->rebuilt.count - shown.count;
     return text_format("new build IDs in head: %s%s", text_join(&shown, ", "),
                        more ? text_format(" and %zu more", more) : "");
 }
 
 /* Names the axes that rose, or were explained, in a window that passed only because they are not gated. */
-static void add_gate_advice(strings *notes, const struct verdict *verdict)
+static void add_gate_advice(strings *notes, const struct report *report)
 {
     strings wanted = {0}, gates = {0};
-    for (enum axis axis = 0; axis < AXES && !verdict->budget; axis++) {
+    for (enum axis axis = 0; axis < AXES && !report->verdict->budget; axis++) {
         bool moved = false;
-        EACH(each, verdict->rows) {
+        EACH(each, report->verdict->rows) {
             const struct row *row = *each;
-            const bool fell =
-                axis <= AXIS_PEAK && row->blame && row->blame->fell_unjudged && row->blame->explains[axis];
             moved |= !row->regressed && !row->accepted && !row->why && !row->is_tool &&
-                     (row->axes[axis].worth_a_look || fell);
+                     (row->axes[axis].worth_a_look || fell_unjudged(report, row, axis));
         }
-        if (moved && !verdict->rules->gates[axis] && axis != AXIS_TIME)
+        if (moved && !report->verdict->rules->gates[axis] && axis != AXIS_TIME)
             PUSH(wanted, axis_names[axis]);
-        if (axis == AXIS_TIME ? verdict->rules->gates[axis] && !verdict->time_reason
-                              : moved || verdict->rules->gates[axis])
+        if (axis == AXIS_TIME ? report->verdict->rules->gates[axis] && !report->verdict->time_reason
+                              : moved || report->verdict->rules->gates[axis])
             PUSH(gates, axis_names[axis]);
     }
     if (wanted.count > 0)
@@ -194,21 +197,19 @@ static void add_gate_advice(strings *notes, const struct verdict *verdict)
                                  text_join(&gates, ",")));
 }
 
-strings phrase_notes(const struct verdict *verdict)
+strings phrase_notes(const struct report *report)
 {
-    strings notes = {0};
-    EACH(note, verdict->notes)
-        PUSH(notes, *note);
-    if (verdict->counts.regressed > 0 && !verdict->rows.at[0]->blame &&
-        row_alloc_status(verdict->rows.at[0]) == STATUS_REGRESSED)
+    strings notes = report_notes(report);
+    if (report->verdict->counts.regressed > 0 && !report_blame(report, report->verdict->rows.at[0]) &&
+        row_alloc_status(report->verdict->rows.at[0]) == STATUS_REGRESSED)
         PUSH(notes, "to see which line did it, record with `allocdiff run --stacks`");
-    if (verdict->budget && verdict->counts.improved + verdict->counts.added > 0)
+    if (report->verdict->budget && report->verdict->counts.improved + report->verdict->counts.added > 0)
         PUSH(notes, "--update takes up the slack, and adds the windows that have no budget");
-    add_gate_advice(&notes, verdict);
-    if (verdict->rebuilt.count > 0)
-        PUSH(notes, rebuilt_note(verdict));
-    if (verdict->time_reason && !verdict->budget && verdict->rules->gates_chosen &&
-        verdict->rules->gates[AXIS_TIME])
-        PUSH(notes, text_format("time is unreliable, and not judged: %s", verdict->time_reason));
+    add_gate_advice(&notes, report);
+    if (report->verdict->rebuilt.count > 0)
+        PUSH(notes, rebuilt_note(report));
+    if (report->verdict->time_reason && !report->verdict->budget && report->verdict->rules->gates_chosen &&
+        report->verdict->rules->gates[AXIS_TIME])
+        PUSH(notes, text_format("time is unreliable, and not judged: %s", report->verdict->time_reason));
     return notes;
 }

@@ -5,7 +5,7 @@
 
 enum { TABLE_COLUMNS = 12 };
 
-/* It copies what it is given, to memory that mem_free_since leaves alone. Set the first two fields. */
+/* It copies the text that it is given. Set the first two fields. */
 struct table {
     const char *indent;
     const char *alignment; /* 'l' or 'r' for each column */

@@ -26,7 +26,7 @@ folders() {
         has "$(<edges)" ' base/'
         awk 'NR == FNR { rank[$1] = FNR; next }
              { split($1, from, "/"); split($2, to, "/") }
-             rank[from[1]] > rank[to[1]] && $2 != "elf/spelling" { print $1 " includes " $2; bad = 1 }
+             rank[from[1]] > rank[to[1]] { print $1 " includes " $2; bad = 1 }
              END { exit bad }' <(folders $half) edges
     done
 }
@@ -37,4 +37,15 @@ folders() {
         tsort edges >order
         has "$(<order)" base/
     done
+}
+
+@test "the reporter can include the shim's shared folder, and no other" {
+    local flags
+    flags=$(make -s -C "$ROOT" --eval 'flags: ; @echo $(COMMON) $(REPORTER_FLAGS)' flags | grep -oP '(?<= )-(I|idirafter |isystem )\S+' | xargs)
+    includes_header() {
+        # shellcheck disable=SC2086 # the flags are several words
+        (cd "$ROOT" && gcc $flags -E -x c - <<<"#include \"$1\"" &>/dev/null)
+    }
+    includes_header spelling.h
+    run -1 includes_header count/sizes.h
 }

@@ -1,6 +1,6 @@
 /* Any text is a budget or an error, and a budget that is written out reads back the same. The text is also
  * read as the file of sites that lies beside a budget. */
-#include "load/parse/budget.h"
+#include "load/budget.h"
 #include "base/text.h"
 #include "fuzz.h"
 #include "judge/budget/sites.h"
@@ -18,6 +18,8 @@ static bool has_entry(const struct budget *budget, const struct budget_entry *wa
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     struct budget first, second;
     if (!budget_parse("budget", text_copy_part((const char *)data, size), size, &first)) {
         const char *text = budget_text(&first);
@@ -31,6 +33,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct error *error = sites_parse("sites", text_copy_part((const char *)data, size), size,
                                             source_frames_resolve((runs[SIDES]){0}, &(strings){0}), &kept);
     REQUIRE(!error != !kept);
-    mem_free_all();
+    arena_clear(&scratch);
     return 0;
 }

@@ -1,10 +1,11 @@
 /* Any text as a diff, and each of its lines as a source path, a symbol and a window's name. */
+#include "load/diff.h"
 #include "base/text.h"
 #include "fuzz.h"
 #include "load/frames/wrappers.h"
-#include "load/parse/hunks.h"
-#include "load/parse/name.h"
 #include "load/symbols/demangle.h"
+#include "model/hunks.h"
+#include "model/name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,8 @@ static void read_as_name(const char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     char *text = text_copy_part((const char *)data, size);
     struct hunks hunks = {.root = "/tree"};
     hunks_add(&hunks, text, "");
@@ -44,6 +47,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         is_library_name(demangle(line), spelling_is_rust(line));
         is_allocator_name(demangle(line));
     }
-    mem_free_all();
+    arena_clear(&scratch);
     return 0;
 }

@@ -8,17 +8,17 @@
 #include "load/merge/load.h"
 
 #include <string.h>
-#include <sys/utsname.h>
 
 enum { DUMPS_TAKEN = 3 };
 
-static void render(const struct verdict *verdict, const struct listing *listing, const struct error *error)
+static void render(const struct report *report, const struct listing *listing, const struct error *error)
 {
     const strings names = text_split(format_names(listing != NULL), ",");
-    const bool has_stacks =
-        listing ? listing->run->stacks != STACKS_OFF : verdict && verdict->rows.at[0]->blame;
+    const bool has_stacks = listing ? listing->run->stacks != STACKS_OFF
+                                    : report && report_blame(report, report->verdict->rows.at[0]);
+    struct arena scratch = {0};
     struct writer writer;
-    const struct destination destination = {writer_open(&writer), .top = 2};
+    const struct destination destination = {writer_open(&writer), &scratch, .top = 2};
     EACH(name, names) {
         const struct format *format = format_named(*name);
         if (error && format->error)
@@ -28,10 +28,10 @@ static void render(const struct verdict *verdict, const struct listing *listing,
         if (listing)
             format->listing(&destination, listing);
         else
-            format->verdict(&destination, verdict);
+            format->verdict(&destination, report);
     }
-    const char *report = writer_close(&writer);
-    REQUIRE(text_utf8(report) == report && !strchr(report, '\033'));
+    const char *text = writer_close(&writer);
+    REQUIRE(text_utf8(text) == text && !strchr(text, '\033'));
 }
 
 static struct error *load(const uint8_t *data, size_t size, runs sides[SIDES])
@@ -40,7 +40,7 @@ static struct error *load(const uint8_t *data, size_t size, runs sides[SIDES])
         const uint8_t *feed = memchr(data + start, '\f', size - start);
         const size_t end = feed ? (size_t)(feed - data) : size;
         struct run *run;
-        TRY(run_load(fuzz_file(data + start, end - start), &run));
+        TRY(run_load(fuzz_file(data + start, end - start), NULL, &run));
         /* The input must not choose which of this machine's files are opened. */
         EACH(module, run->stack_table.modules)
             (*module)->has_sources = true;
@@ -63,16 +63,17 @@ static struct error *check(const struct options *options, runs sides[SIDES])
         TRY(check_budget(&budget, sides[side].at[0], &options->rules, &verdict));
         REQUIRE(side == HEAD || verdict->result != RESULT_REGRESSED);
     }
-    blame_verdict(verdict, verdict->runs, &(struct blame_options){.wants_flames = true});
-    render(verdict, NULL, NULL);
+    render(&(struct report){verdict,
+                            .explanation = blame_verdict(verdict, verdict->runs, &(struct blame_options){0})},
+           NULL, NULL);
     return NULL;
 }
 
-static void report(const struct options *options, runs sides[SIDES])
+static void run_commands(const struct options *options, runs sides[SIDES])
 {
-    struct verdict *verdict = NULL;
-    const struct error *error = stage_judge(options, sides, NULL, &verdict);
-    render(error ? NULL : verdict, NULL, error);
+    struct report *report = NULL;
+    const struct error *error = stage_judge(options, sides, NULL, &report);
+    render(error ? NULL : report, NULL, error);
     struct listing *listing;
     if (!listing_new(sides[HEAD].at[0], &options->rules, &listing))
         render(NULL, listing, NULL);
@@ -80,15 +81,10 @@ static void report(const struct options *options, runs sides[SIDES])
         render(NULL, NULL, error);
 }
 
-/* The reporter looks at the programs that a dump names only on the machine that ran them. This is none. */
-int uname(struct utsname *system)
-{
-    (void)system;
-    return -1;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     struct options options = {
         .rules = {.gates = {[AXIS_ALLOCS] = true, [AXIS_BYTES] = true, [AXIS_TIME] = true},
                   .job_kind = JOB_MEASURED,
@@ -100,10 +96,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (error) {
         render(NULL, NULL, error);
     } else {
-        report(&options, sides);
+        run_commands(&options, sides);
         options.rules.within = "allocate";
-        report(&options, sides);
+        run_commands(&options, sides);
     }
-    mem_free_all();
+    arena_clear(&scratch);
     return 0;
 }

@@ -7,6 +7,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     strings words = text_split(text_format("allocdiff\n%s", text_copy_part((const char *)data, size)), "\n");
     PUSH(words, NULL);
     struct options options;
@@ -14,6 +16,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct error *error = command_line_parse((int)words.count - 1, (char **)words.at, &options);
     REQUIRE(!error || *error->message);
     REQUIRE(options.outputs.count > 0 && options.line.count < words.count);
-    mem_free_all();
+    arena_clear(&scratch);
     return 0;
 }

@@ -33,9 +33,11 @@ static void read_listing(const struct framework *framework, const char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     const char *text = text_copy(text_copy_part((const char *)data, size));
     for (const struct framework *const *framework = frameworks; *framework; framework++)
         read_listing(*framework, text);
-    mem_free_all();
+    arena_clear(&scratch);
     return 0;
 }

@@ -21,6 +21,8 @@ static void find_units(struct package *package, Dwarf *skeletons)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     const char *path = fuzz_file(data, size);
     const int fd = open(path, O_RDONLY);
     Dwarf *skeletons = dwarf_begin(fd, DWARF_C_READ);
@@ -31,6 +33,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     dwarf_end(skeletons);
     close(fd);
-    mem_free_all();
+    arena_clear(&scratch);
     return 0;
 }

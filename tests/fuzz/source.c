@@ -18,9 +18,11 @@ static void check_outline(const struct outline *outline)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     const char *text = text_copy(text_copy_part((const char *)data, size));
     check_outline(outline_read("input.cpp", text));
     check_outline(outline_read("input.rs", text));
-    mem_free_all();
+    arena_clear(&scratch);
     return 0;
 }

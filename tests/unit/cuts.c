@@ -2,7 +2,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "load/merge/load.h"
-#include "load/merge/run.h"
+#include "model/run.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static const char *figures_in(const char *dump, size_t length)
     const int fd = memfd_create("cut", 0);
     assert_int_equal(write(fd, dump, length), length);
     struct run *run;
-    const bool refused = run_load(text_format("/proc/self/fd/%d", fd), &run);
+    const bool refused = run_load(text_format("/proc/self/fd/%d", fd), NULL, &run);
     close(fd);
     if (refused)
         return NULL;

@@ -1,5 +1,6 @@
 /* Which tests a diff is taken to have edited, in the source of each framework. */
 #include "base/text.h"
+#include "load/diff.h"
 #include "load/merge/tests.h"
 #include "run/suites/edited.h"
 #include "run/suites/scanning.h"

@@ -1,8 +1,8 @@
 /* Window names, function names, and which functions are wrappers. */
 #include "base/text.h"
 #include "load/frames/wrappers.h"
-#include "load/parse/name.h"
 #include "load/symbols/demangle.h"
+#include "model/name.h"
 
 #include <setjmp.h>
 

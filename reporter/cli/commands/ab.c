@@ -15,7 +15,7 @@ static struct error *run_both(const struct options *options, struct recorder *re
         shells[side][3] = NULL;
         session.sides[side].request = (struct run_request){shells[side], .under_shell = true};
     }
-    return interleaved_compare(options, recorder, &session, NULL, &outcome->verdict);
+    return interleaved_compare(options, recorder, &session, NULL, &outcome->report);
 }
 
 struct error *command_ab(const struct options *options, struct outcome *outcome)

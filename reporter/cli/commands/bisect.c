@@ -124,11 +124,11 @@ static void prepare(struct search *search, const struct verdict *verdict)
     PUSH(search->good, search->bisection->commits[BASE]);
 }
 
-struct error *bisect(const struct bisection *bisection, struct verdict *verdict)
+struct error *bisect(const struct bisection *bisection, struct report *report)
 {
     struct search search = {bisection, *bisection->options,
                             .bad = bisection->is_dirty ? NULL : bisection->commits[HEAD]};
-    prepare(&search, verdict);
+    prepare(&search, report->verdict);
     strings candidates;
     TRY(list_candidates(&search, &candidates));
     for (const char *commit; (commit = first_untried(&search, &candidates));) {
@@ -137,14 +137,15 @@ struct error *bisect(const struct bisection *bisection, struct verdict *verdict)
                       plural(candidates.count), commit, subject);
         TRY(try_commit(&search, commit));
         if (map_get(&search.skipped, commit))
-            verdict_note(verdict, "--bisect skipped %.12s (%s): %s", commit, subject,
-                         (const char *)map_get(&search.skipped, commit));
+            PUSH(report->notes, text_format("--bisect skipped %.12s (%s): %s", commit, subject,
+                                            (const char *)map_get(&search.skipped, commit)));
         TRY(list_candidates(&search, &candidates));
     }
-    verdict->first_rise.commit = search.bad ? search.bad : verdict->commits[HEAD];
-    verdict->first_rise.subject =
+    report->first_rise.commit = search.bad ? search.bad : report->commits[HEAD];
+    report->first_rise.subject =
         search.bad ? subject_of(&search, search.bad) : "changes that are not committed";
     EACH(commit, candidates)
-        verdict_note(verdict, "the first rise may instead be at %.12s, which was skipped", *commit);
+        PUSH(report->notes,
+             text_format("the first rise may instead be at %.12s, which was skipped", *commit));
     return NULL;
 }

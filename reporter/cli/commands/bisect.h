@@ -15,5 +15,5 @@ struct bisection {
     (const struct options *options, const struct ab_side *ab_side, enum side side, const char *commit);
 };
 
-/* Sets the verdict's first rise, and notes each commit that had to be skipped. */
-FALLIBLE bisect(const struct bisection *bisection, struct verdict *verdict);
+/* Sets the report's first rise, and notes each commit that had to be skipped. */
+FALLIBLE bisect(const struct bisection *bisection, struct report *report);

@@ -24,17 +24,16 @@ struct error *command_check(const struct options *options, struct outcome *outco
     strings changes = {0};
     if (options->update)
         TRY(update_budget(&budget, run, &options->rules, &changes));
-    TRY(check_budget(&budget, run, &options->rules, &outcome->verdict));
+    struct verdict *verdict;
+    TRY(check_budget(&budget, run, &options->rules, &verdict));
     if (changes.count > 0)
         TRY(file_replace(budget.path, budget_text(&budget)));
-    struct verdict *verdict = outcome->verdict;
+    struct report *report = outcome->report = stage_report(options, verdict, blame_options.hunks);
     EACH(change, changes)
-        PUSH(verdict->notes, text_format("%s: %s", budget.path, *change));
+        PUSH(report->notes, text_format("%s: %s", budget.path, *change));
     if (options->update)
-        sites_update(&budget, verdict);
-    blame_options.kept_sites = sites_read(verdict, blame_options.function_table);
-    blame_verdict(verdict, verdict->runs, &blame_options);
-    verdict->source_root = stage_source_root(run, blame_options.hunks);
-    verdict->reproduce = text_shell_words(options->line.at, options->line.count);
+        sites_update(&budget, verdict, &report->notes);
+    blame_options.kept_sites = sites_read(verdict, blame_options.function_table, &report->notes);
+    report->explanation = blame_verdict(verdict, verdict->runs, &blame_options);
     return NULL;
 }

@@ -4,7 +4,7 @@
 #include "cli/options/options.h"
 
 struct outcome {
-    struct verdict *verdict; /* one of these two, or neither */
+    struct report *report; /* one of these two, or neither */
     struct listing *listing;
     int status;      /* of the program that `run` ran */
     int stop_signal; /* that allocdiff is to die of, now that it has cleaned up */

@@ -84,8 +84,9 @@ static struct error *build(const struct options *options, const struct ab_side *
 
 /* A script needs no build, so a command may well load nothing from its tree. But a dependency that was built
  * with --repo and --build, and then not loaded, was not measured. */
-static struct error *check_trees_ran(const struct job *job, struct verdict *verdict)
+static struct error *check_trees_ran(const struct job *job, struct report *report)
 {
+    const struct verdict *verdict = report->verdict;
     const struct run *base = verdict->runs[BASE].at[0], *head = verdict->runs[HEAD].at[0];
     if (job->same_build_asked_for || verdict->result == RESULT_REGRESSED || run_uses_tree(head) ||
         !conditions_same_build(base, head))
@@ -95,7 +96,7 @@ static struct error *check_trees_ran(const struct job *job, struct verdict *verd
             "both sides ran the same installed program, and nothing that was built for them; give the "
             "command and its libraries paths inside the temporary tree, such as ./bench, or pass "
             "--allow-same-build");
-    verdict_note(verdict, "neither side loaded a program or a library from its tree");
+    PUSH(report->notes, "neither side loaded a program or a library from its tree");
     return NULL;
 }
 
@@ -111,18 +112,18 @@ static struct error *run_job(struct job *job, struct outcome *outcome)
     PUSH(job->recorder.settings.variables, "ALLOCDIFF_ORIGIN");
     for (enum side side = 0; side < SIDES && options->build; side++)
         TRY(build(options, &job->session.sides[side], side, job->commits[side]));
-    TRY(interleaved_compare(options, &job->recorder, &job->session, &job->hunks, &outcome->verdict));
+    TRY(interleaved_compare(options, &job->recorder, &job->session, &job->hunks, &outcome->report));
 
-    struct verdict *verdict = outcome->verdict;
-    TRY(check_trees_ran(job, verdict));
+    struct report *report = outcome->report;
+    TRY(check_trees_ran(job, report));
     bool dirty = false;
     EACH(checkout, job->trees.sides[HEAD])
         dirty |= checkout->is_dirty;
-    verdict->trees = &job->hunks;
-    verdict->commits[BASE] = job->commits[BASE];
-    verdict->commits[HEAD] = text_format("%s%s", job->commits[HEAD], dirty ? "-dirty" : "");
-    TRY(trees_pull_request_diff(&job->trees, &verdict->annotation_hunks));
-    if (!options->bisect || verdict->result != RESULT_REGRESSED)
+    report->trees = &job->hunks;
+    report->commits[BASE] = job->commits[BASE];
+    report->commits[HEAD] = text_format("%s%s", job->commits[HEAD], dirty ? "-dirty" : "");
+    TRY(trees_pull_request_diff(&job->trees, &report->annotation_hunks));
+    if (!options->bisect || report->verdict->result != RESULT_REGRESSED)
         return NULL;
     return bisect(&(struct bisection){options,
                                       &job->recorder,
@@ -131,7 +132,7 @@ static struct error *run_job(struct job *job, struct outcome *outcome)
                                       {job->commits[BASE], job->commits[HEAD]},
                                       dirty,
                                       build},
-                  verdict);
+                  report);
 }
 
 struct error *command_git(const struct options *options, struct outcome *outcome)

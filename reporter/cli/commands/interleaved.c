@@ -2,6 +2,7 @@
 #include "cli/commands/interleaved.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "cli/commands/suite.h"
 #include "judge/compare/compare.h"
 
@@ -107,8 +108,9 @@ static bool needs_explaining(const struct verdict *verdict)
 /* Runs both sides again with stacks, only to explain. The verdict stands whatever they show. */
 static struct error *explain_with_stacks(const struct options *options, struct recorder recorder,
                                          struct ab_session again, const struct hunks *hunks,
-                                         struct verdict *verdict)
+                                         struct report *report)
 {
+    const struct verdict *verdict = report->verdict;
     again.label = "stacks.";
     again.warmups = 0;
     again.rounds = verdict->counts.unstable > 0 ? ROUNDS_FOR_VARIATION : 1;
@@ -120,21 +122,22 @@ static struct error *explain_with_stacks(const struct options *options, struct r
                                 : run_session(&recorder, &again, sides));
     TRY(stage_prepare(options, sides, &blame_options));
     blame_options.hunks = hunks ? hunks : blame_options.hunks;
-    blame_verdict(verdict, sides, &blame_options);
+    report->explanation = blame_verdict(verdict, sides, &blame_options);
     return NULL;
 }
 
 struct error *interleaved_compare(const struct options *options, struct recorder *recorder,
                                   const struct ab_session *session, const struct hunks *hunks,
-                                  struct verdict **verdict)
+                                  struct report **report)
 {
     runs sides[SIDES] = {0};
     TRY(interleaved_run(options, recorder, session, hunks, &(strings){0}, sides));
-    TRY(stage_judge(options, sides, hunks, verdict));
-    if (sides[HEAD].at[0]->stacks == STACKS_OFF && (needs_explaining(*verdict) || options->wants_flames)) {
-        const struct error *error = explain_with_stacks(options, *recorder, *session, hunks, *verdict);
+    TRY(stage_judge(options, sides, hunks, report));
+    if (sides[HEAD].at[0]->stacks == STACKS_OFF &&
+        (needs_explaining((*report)->verdict) || options->wants_flames)) {
+        const struct error *error = explain_with_stacks(options, *recorder, *session, hunks, *report);
         if (error)
-            verdict_note(*verdict, "the rerun with stacks failed: %s", error->message);
+            PUSH((*report)->notes, text_format("the rerun with stacks failed: %s", error->message));
     }
     return subprocess_check_stop();
 }

@@ -17,4 +17,4 @@ FALLIBLE interleaved_run(const struct options *options, struct recorder *recorde
 /* Runs, judges and explains. `hunks` takes the place of --changed if it is not NULL. */
 FALLIBLE interleaved_compare(const struct options *options, struct recorder *recorder,
                              const struct ab_session *session, const struct hunks *hunks,
-                             struct verdict **verdict);
+                             struct report **report);

@@ -2,6 +2,7 @@
 #include "cli/commands/reports.h"
 
 #include "base/text.h"
+#include "load/merge/checks.h"
 #include "render/call_tree.h"
 #include "render/phrases.h"
 
@@ -49,14 +50,16 @@ static struct error *write_output(const struct options *options, const struct ou
     if (!out)
         return cannot_write(output);
     const char *no_colour = getenv("NO_COLOR");
-    const struct destination destination = {
-        out, isatty(fileno(out)) && !(no_colour && *no_colour) && !text_same(getenv("TERM"), "dumb"),
-        (size_t)options->top, options->rules.weight};
+    struct arena scratch = {0};
+    const struct destination destination = {out, &scratch,
+                                            isatty(fileno(out)) && !(no_colour && *no_colour) &&
+                                                !text_same(getenv("TERM"), "dumb"),
+                                            (size_t)options->top, options->rules.weight};
     const struct format *format = output->format;
     if (error && format->error)
         format->error(&destination, error);
-    else if (!error && outcome->verdict)
-        format->verdict(&destination, outcome->verdict);
+    else if (!error && outcome->report)
+        format->verdict(&destination, outcome->report);
     else if (!error)
         format->listing(&destination, outcome->listing);
     struct error *failure = fflush(out) != 0 || ferror(out) ? cannot_write(output) : NULL;
@@ -72,16 +75,16 @@ static bool has_stacks(const struct outcome *outcome)
 {
     if (outcome->listing)
         return outcome->listing->run->stacks != STACKS_OFF;
-    return outcome->verdict->rows.at[0]->blame;
+    return report_blame(outcome->report, outcome->report->verdict->rows.at[0]);
 }
 
 /* A listing has made this check already. */
-static struct error *check_weight(const struct verdict *verdict)
+static struct error *check_weight(const struct report *report)
 {
-    const struct window_sides sides = sides_of_row(verdict, verdict->rows.at[0]);
+    const struct window_sides sides = sides_of_row(report, report->verdict->rows.at[0]);
     for (enum side side = 0; side < SIDES; side++)
         if (sides.runs[side])
-            TRY(sites_check_weight(sides.runs[side], verdict->rules->weight));
+            TRY(sites_check_weight(sides.runs[side], report->verdict->rules->weight));
     return NULL;
 }
 
@@ -102,8 +105,8 @@ struct error *reports_write(const struct options *options, const struct outcome 
         if (output->format->needs_stacks && !has_stacks(outcome))
             return error_new("--format %s needs stacks; record with `allocdiff run --stacks`",
                              output->format->name);
-        if (output->format->needs_stacks && outcome->verdict)
-            TRY(check_weight(outcome->verdict));
+        if (output->format->needs_stacks && outcome->report)
+            TRY(check_weight(outcome->report));
         chart |= output->format->is_chart;
         text_shown |= !output->path && text_same(output->format->name, "text");
     }
@@ -114,8 +117,8 @@ struct error *reports_write(const struct options *options, const struct outcome 
                 TRY(write_output(options, output, outcome, NULL));
     if (outcome->listing && chart)
         print_warnings(outcome->listing);
-    if (outcome->verdict && !text_shown)
-        message_print("%s  %s", phrase_result(outcome->verdict), phrase_counts(outcome->verdict));
+    if (outcome->report && !text_shown)
+        message_print("%s  %s", phrase_result(outcome->report), phrase_counts(outcome->report));
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/commands/stages.h"
 #include "judge/compare/compare.h"
 #include "judge/compare/tests.h"
+#include "load/merge/checks.h"
 #include "run/record/dump_file.h"
 #include "run/record/input.h"
 
@@ -62,10 +63,13 @@ static void report_stability(const struct options *options, runs repeats)
         message_print("%s", error->message);
         return;
     }
+    struct report report = {.verdict = verdict};
     if (verdict->counts.unstable > 0)
-        blame_verdict(verdict, verdict->runs,
-                      &(struct blame_options){.function_table = stage_name_frames(options, verdict->runs)});
-    text_stability(&(struct destination){stderr, .top = (size_t)options->top}, verdict);
+        report.explanation = blame_verdict(
+            verdict, verdict->runs,
+            &(struct blame_options){.function_table = stage_name_frames(options, verdict->runs)});
+    struct arena scratch = {0};
+    text_stability(&(struct destination){stderr, &scratch, .top = (size_t)options->top}, &report);
 }
 
 /* Dumps of an earlier run or series would be taken for this one's. Nothing is removed unless all can be. */

@@ -1,5 +1,6 @@
 /* allocdiff show: lists one run. */
 #include "cli/commands/stages.h"
+#include "load/merge/checks.h"
 
 struct error *command_show(const struct options *options, struct outcome *outcome)
 {

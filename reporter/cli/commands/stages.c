@@ -4,18 +4,19 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "judge/compare/compare.h"
-#include "judge/select/within.h"
+#include "judge/within.h"
 #include "load/frames/source_text.h"
 #include "load/frames/wrappers.h"
 #include "load/functions/review.h"
 #include "load/merge/load.h"
 #include "run/git/repository.h"
+#include "run/record/program_file.h"
 #include "run/suites/protocol.h"
 
 struct error *stage_load(runs *side, const char *path)
 {
     struct run *run;
-    TRY(run_load(path, &run));
+    TRY(run_load(path, program_file_obstacle, &run));
     functions_review(run, false);
     PUSH(*side, run);
     return NULL;
@@ -45,8 +46,7 @@ struct function_table *stage_name_frames(const struct options *options, const ru
 struct error *stage_prepare(const struct options *options, runs sides[SIDES],
                             struct blame_options *blame_options)
 {
-    *blame_options = (struct blame_options){.function_table = stage_name_frames(options, sides),
-                                            .wants_flames = options->wants_flames};
+    *blame_options = (struct blame_options){.function_table = stage_name_frames(options, sides)};
     if (options->changed)
         TRY(read_changes(options->changed, &blame_options->hunks));
     if (!options->rules.within && options->rules.withouts.count == 0)
@@ -63,22 +63,30 @@ const char *stage_source_root(const struct run *run, const struct hunks *hunks)
     return hunks ? hunks->root : source_root_of(run->conditions->directory);
 }
 
+struct report *stage_report(const struct options *options, const struct verdict *verdict,
+                            const struct hunks *hunks)
+{
+    return NEW(struct report, verdict, .reproduce = text_shell_words(options->line.at, options->line.count),
+               .source_root = stage_source_root(verdict->runs[HEAD].at[0], hunks));
+}
+
 struct error *stage_judge(const struct options *options, runs sides[SIDES], const struct hunks *hunks,
-                          struct verdict **verdict)
+                          struct report **report)
 {
     struct blame_options blame_options;
     TRY(stage_prepare(options, sides, &blame_options));
     blame_options.hunks = hunks ? hunks : blame_options.hunks;
-    TRY(compare(sides, &options->rules, verdict));
+    struct verdict *verdict;
+    TRY(compare(sides, &options->rules, &verdict));
     /* A run that repeats only some tests lacks the others' stacks, so only whole runs are used for blame. */
     runs whole[SIDES] = {0};
     for (enum side side = 0; side < SIDES; side++)
-        EACH(run, sides[side])
+        EACH(run, verdict->runs[side])
             if (!(*run)->is_partial)
                 PUSH(whole[side], *run);
-    blame_verdict(*verdict, whole[HEAD].count < sides[HEAD].count ? whole : sides, &blame_options);
-    (*verdict)->source_root = stage_source_root(sides[HEAD].at[0], blame_options.hunks);
-    (*verdict)->reproduce = text_shell_words(options->line.at, options->line.count);
+    *report = stage_report(options, verdict, blame_options.hunks);
+    (*report)->explanation =
+        blame_verdict(verdict, whole[HEAD].count < sides[HEAD].count ? whole : verdict->runs, &blame_options);
     return NULL;
 }
 

@@ -20,9 +20,13 @@ struct function_table *stage_name_frames(const struct options *options, const ru
  */
 FALLIBLE stage_prepare(const struct options *options, runs sides[SIDES], struct blame_options *blame_options);
 
+/* Starts the report of a verdict, with no explanation yet. `hunks` may be NULL. */
+struct report *stage_report(const struct options *options, const struct verdict *verdict,
+                            const struct hunks *hunks);
+
 /* Prepares, compares and blames. `hunks` takes the place of --changed if it is not NULL. */
 FALLIBLE stage_judge(const struct options *options, runs sides[SIDES], const struct hunks *hunks,
-                     struct verdict **verdict);
+                     struct report **report);
 
 /* Returns the folder that reports give source paths relative to. */
 const char *stage_source_root(const struct run *run, const struct hunks *hunks);

@@ -163,19 +163,6 @@ static bool has_moved(const struct row *row)
     return row_has_status(row, STATUS_REGRESSED) || row_has_status(row, STATUS_IMPROVED);
 }
 
-/* A comparison may add windows to its runs, so one whose memory is to be freed gets copies. */
-static runs copy_runs(runs originals)
-{
-    runs copies = {0};
-    EACH(original, originals) {
-        struct run *run = mem_copy(*original, sizeof *run);
-        run->windows.at = mem_copy(run->windows.at, run->windows.count * sizeof(struct window *));
-        run->windows.capacity = run->windows.count;
-        PUSH(copies, run);
-    }
-    return copies;
-}
-
 /* Selects the windows that need another run. Where the sides cannot be compared, the final comparison says
  * so. */
 static void select_unsettled(const struct options *options, const runs recorded[SIDES],
@@ -183,18 +170,16 @@ static void select_unsettled(const struct options *options, const runs recorded[
 {
     runs sides[SIDES] = {recorded[BASE], recorded[HEAD]};
     const bool is_prepared = !stage_prepare(options, sides, &(struct blame_options){0});
-    /* Made before the mark, so that they outlast it. */
-    *selection = (struct selection){0};
-    for (enum side side = 0; side < SIDES; side++)
-        PUSH(selection->tests[side], NULL);
-    void *mark = mem_mark();
-    const runs copies[SIDES] = {copy_runs(sides[BASE]), copy_runs(sides[HEAD])};
+    struct arena scratch = {0};
     struct verdict *verdict;
-    const bool is_open =
-        is_prepared && !compare(copies, &options->rules, &verdict) &&
-        (options->rounds || sides[HEAD].count < STEADY_ROUNDS || verdict->counts.unstable > 0);
+    bool is_open;
+    {
+        USE_ARENA(&scratch);
+        is_open = is_prepared && !compare(sides, &options->rules, &verdict) &&
+                  (options->rounds || sides[HEAD].count < STEADY_ROUNDS || verdict->counts.unstable > 0);
+    }
     select_rows(selection, is_open ? verdict : &(struct verdict){0}, has_moved);
-    mem_free_since(mark);
+    arena_clear(&scratch);
 }
 
 struct error *suite_run_rounds(const struct options *options, struct recorder *recorder,
@@ -240,7 +225,7 @@ static bool differs(const struct row *row)
 }
 
 struct error *suite_run_changed(struct recorder *recorder, const struct ab_session *session,
-                                struct verdict *verdict, runs sides[SIDES])
+                                const struct verdict *verdict, runs sides[SIDES])
 {
     struct selection selection = {0};
     /* If the repeats had to be whole, so must this run be. */

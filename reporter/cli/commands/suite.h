@@ -12,7 +12,7 @@ FALLIBLE suite_run_rounds(const struct options *options, struct recorder *record
 
 /* Runs the session for the tests whose figures differ in the verdict, or for all if none does. */
 FALLIBLE suite_run_changed(struct recorder *recorder, const struct ab_session *session,
-                           struct verdict *verdict, runs sides[SIDES]);
+                           const struct verdict *verdict, runs sides[SIDES]);
 
 /* The windows, on both sides, of the tests that regressed. There are none if any other window regressed too.
  */

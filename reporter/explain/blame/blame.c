@@ -8,7 +8,6 @@
 #include "explain/blame/origins/origins.h"
 #include "explain/blame/variation.h"
 #include "judge/compare/counts.h"
-#include "load/frames/flame.h"
 
 #include <math.h>
 
@@ -21,6 +20,7 @@ struct blame_job {
     const struct blame_options *blame_options;
     struct map *by_name[SIDES]; /* for each run, where they are not the verdict's own */
     bool has_net;
+    struct edits *edits; /* or NULL */
     struct origin_context context;
 };
 
@@ -143,7 +143,7 @@ static struct blame *blame_window(const struct blame_job *job, const struct row 
         }
     struct signed_sites sites = {.weights = {both ? -sides[HEAD].figures->ops : -1, blame->scale},
                                  .blame = blame,
-                                 .hunks = job->blame_options->hunks,
+                                 .edits = job->edits,
                                  .base_has_no_callers = job->verdict->budget && both};
     blame->total = total_change(sides, &sites);
     choose_axes(blame, row, job->verdict->rules);
@@ -205,13 +205,10 @@ static struct blame *blame_row(const struct blame_job *job, const struct row *ro
         return NULL;
     for (enum axis axis = AXIS_NET; axis <= AXIS_PEAK && !row_is_notable(row); axis++)
         blame->fell_unjudged |= blame->explains[axis] && fell(job->verdict, row, axis);
-    if (job->blame_options->wants_flames)
-        blame->flame = NEW(struct flame);
+    blame->has_causes = causes_explain(job->verdict, row, blame);
     for (enum side side = 0; side < SIDES; side++) {
         blame->runs[side] = sides[side].run;
         blame->windows[side] = sides[side].window;
-        if (found[side] && blame->flame)
-            flame_add(blame->flame, side, sides[side].run, sides[side].window);
         if (found[side] && row_is_unstable(row) &&
             (side == HEAD || job->sides[BASE].at != job->sides[HEAD].at))
             variation_find(blame, side, &job->sides[side], found[side]);
@@ -230,43 +227,47 @@ static struct map *index_windows(const runs *side)
 }
 
 /* The system's libraries are not the user's to rebuild. */
-static void note_missing_lines(struct verdict *verdict, const struct origin *origin)
+static void note_missing_lines(strings *notes, const struct origin *origin)
 {
     const struct source_frame *source = origin->allocator ? origin->allocator : origin->chain.at[0];
     const struct module *module = source->frame->module;
     if (!source->file && module && !module->missing && !text_starts(module->path, "/usr/") &&
         !text_starts(module->path, "/lib"))
-        verdict_note(verdict,
-                     "%s has no debug information for %s, so lines and inlined functions are not known; "
-                     "build with -g, or for cargo with debug = true",
-                     module_name(module), text_cut(source->function->name, 200));
+        PUSH(*notes,
+             text_format("%s has no debug information for %s, so lines and inlined functions are not known; "
+                         "build with -g, or for cargo with debug = true",
+                         module_name(module), text_cut(source->function->name, 200)));
 }
 
-void blame_verdict(struct verdict *verdict, const runs sides[SIDES],
-                   const struct blame_options *blame_options)
+struct explanation blame_verdict(const struct verdict *verdict, const runs sides[SIDES],
+                                 const struct blame_options *blame_options)
 {
     struct blame_job job = {verdict, sides, blame_options, .has_net = true,
                             .context = {.function_table = blame_options->function_table}};
+    struct explanation explanation = {0};
     bool cut_off = false;
     for (enum side side = 0; side < SIDES; side++) {
         EACH(run, sides[side]) {
             if ((*run)->stacks == STACKS_OFF)
-                return;
+                return explanation;
             job.has_net &= (*run)->stacks == STACKS_LIVE;
             cut_off |= stack_table_has_cut_off_stack(&(*run)->stack_table);
             EACH(note, (*run)->notes)
-                verdict_note(verdict, "%s", *note);
+                strings_add_new(&explanation.notes, *note);
         }
         if (sides[side].at != verdict->runs[side].at)
             job.by_name[side] = index_windows(&sides[side]);
     }
     if (cut_off)
-        verdict_note(verdict, "%s", cut_off_note);
+        PUSH(explanation.notes, cut_off_note);
+    job.edits = edits_new(blame_options->hunks);
     if (sides[BASE].count > 0)
-        job.context.types = resized_types_find(sides[BASE].at[0], sides[HEAD].at[0], blame_options->hunks);
+        job.context.types = resized_types_find(sides[BASE].at[0], sides[HEAD].at[0], job.edits);
+    explanation.blames = mem_alloc(verdict->rows.count, sizeof(struct blame *));
     EACH(row, verdict->rows)
-        (*row)->blame = blame_row(&job, *row);
-    verdict->causes = causes_find(verdict);
-    if (verdict->causes && verdict->result == RESULT_REGRESSED)
-        note_missing_lines(verdict, verdict->causes->list.at->origin);
+        explanation.blames[(*row)->index] = blame_row(&job, *row);
+    explanation.causes = causes_find(verdict, explanation.blames);
+    if (explanation.causes && verdict->result == RESULT_REGRESSED)
+        note_missing_lines(&explanation.notes, explanation.causes->list.at->origin);
+    return explanation;
 }

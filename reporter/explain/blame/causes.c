@@ -17,17 +17,6 @@ struct tallies {
     struct map by_place;
 };
 
-long double cause_amount(const struct cause_amounts *amounts, enum axis axis)
-{
-    return (const long double[]){amounts->allocs, amounts->bytes, amounts->net, amounts->peak}[axis];
-}
-
-struct cause_amounts cause_amounts_of(const struct blame *blame, struct change change)
-{
-    return (struct cause_amounts){blame_value(blame, change.allocs), blame_value(blame, change.bytes),
-                                  blame_value(blame, change.net), blame_value(blame, change.peak)};
-}
-
 static struct tally *tally_for(struct tallies *tallies, const struct origin *origin)
 {
     /* A changed declaration is one cause, however many functions allocate by it. */
@@ -50,15 +39,15 @@ static void add_amounts(struct cause_amounts *sum, const struct blame *blame, st
     sum->peak += blame_value(blame, change.peak);
 }
 
-static void add_origin(struct tally *tally, const struct row *row, const struct origin *origin)
+static void add_origin(struct tally *tally, const struct row *row, const struct blame *blame,
+                       const struct origin *origin)
 {
     struct cause *cause = &tally->cause;
-    const struct blame *blame = row->blame;
     cause->has_other_functions |=
         cause->windows.count > 0 &&
         cause->windows.at->origin->chain.at[0]->function != origin->chain.at[0]->function;
     if (cause->windows.count == 0 || cause->windows.at[cause->windows.count - 1].row != row)
-        PUSH(cause->windows, (struct cause_window){.row = row, .origin = origin});
+        PUSH(cause->windows, (struct cause_window){.row = row, .blame = blame, .origin = origin});
     add_amounts(&cause->windows.at[cause->windows.count - 1].amounts, blame, origin->change);
     add_amounts(&cause->amounts, blame, origin->change);
     cause->has_net &= blame->has_net;
@@ -114,10 +103,9 @@ static bool says_more_than_rows(const struct blame *blame)
     return !delta || origin->chain.at[0]->function != delta->chain.at[0]->function;
 }
 
-bool causes_explain(const struct verdict *verdict, const struct row *row)
+bool causes_explain(const struct verdict *verdict, const struct row *row, const struct blame *blame)
 {
-    const struct blame *blame = row->blame;
-    if (!blame || blame->is_whole || blame->origins.count == 0)
+    if (blame->is_whole || blame->origins.count == 0)
         return false;
     if (verdict->result == RESULT_REGRESSED || verdict->budget)
         return row->regressed;
@@ -127,24 +115,19 @@ bool causes_explain(const struct verdict *verdict, const struct row *row)
                                               : row_is_notable(row) || blame->fell_unjudged;
 }
 
-bool causes_fold(const struct verdict *verdict, const struct row *row)
-{
-    return causes_explain(verdict, row) && verdict->causes &&
-           (verdict->budget || verdict->causes->window_count > (row->name.is_test ? 1 : CAUSE_WINDOWS_NAMED));
-}
-
-const struct causes *causes_find(const struct verdict *verdict)
+const struct causes *causes_find(const struct verdict *verdict, const struct blame *const *blames)
 {
     struct causes causes = {.leads = verdict->budget && verdict->counts.regressed > 0};
     struct tallies tallies = {0};
     EACH(each, verdict->rows) {
         const struct row *row = *each;
-        if (!causes_explain(verdict, row))
+        const struct blame *blame = blames[row->index];
+        if (!blame || !blame->has_causes)
             continue;
-        EACH(origin, row->blame->origins)
-            add_origin(tally_for(&tallies, *origin), row, *origin);
+        EACH(origin, blame->origins)
+            add_origin(tally_for(&tallies, *origin), row, blame, *origin);
         causes.window_count++;
-        causes.leads |= causes.window_count > 1 || says_more_than_rows(row->blame);
+        causes.leads |= causes.window_count > 1 || says_more_than_rows(blame);
     }
     weigh(&tallies);
     SORT(tallies.list, heaviest_first);

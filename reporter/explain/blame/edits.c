@@ -91,23 +91,22 @@ static void list_edited(struct edits *edits)
     }
 }
 
-struct edits *edits_of(const struct hunks *hunks)
+struct edits *edits_new(const struct hunks *hunks)
 {
-    if (!hunks || hunks->edits)
-        return hunks ? hunks->edits : NULL;
-    struct edits *edits = ((struct hunks *)hunks)->edits = NEW(struct edits, .hunks = hunks);
+    if (!hunks)
+        return NULL;
+    struct edits *edits = NEW(struct edits, .hunks = hunks);
     index_definitions(edits, BASE);
     index_definitions(edits, HEAD);
     list_edited(edits);
     return edits;
 }
 
-bool edits_touch_function(const struct hunks *hunks, enum side side, const char *file, int64_t line)
+bool edits_touch_function(struct edits *edits, enum side side, const char *file, int64_t line)
 {
-    const struct changed_file *changes = hunks_file(hunks, side, file);
+    const struct changed_file *changes = hunks_file(edits ? edits->hunks : NULL, side, file);
     if (!changes)
         return false;
-    struct edits *edits = edits_of(hunks);
     const struct source_file *source = edits_version(edits, changes);
     const struct definition *function = outline_find(source->outline, DEFINES_FUNCTION, line);
     return function && edits_state(edits, source, function) != UNEDITED;

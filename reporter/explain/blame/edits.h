@@ -2,9 +2,9 @@
  * not count, and neither does a definition that only moved. */
 #pragma once
 
-#include "explain/blame/deltas.h"
 #include "explain/source/outline.h"
-#include "load/parse/hunks.h"
+#include "model/explanation.h"
+#include "model/hunks.h"
 
 enum edit_state {
     UNEDITED,
@@ -32,10 +32,11 @@ struct edits {
     VECTOR(struct edited_definition) edited;       /* head's */
     struct map edited_by_name;                     /* the first of each name */
     struct map edits_by_line, lines_by_definition; /* kept here by origins/edited_lines.c */
+    struct map frames;                             /* kept here by origins/frame_edits.c */
 };
 
-/* Outlines the changed files, once for each diff. NULL for NULL. */
-struct edits *edits_of(const struct hunks *hunks);
+/* Outlines the changed files. Returns NULL if `hunks` is NULL. */
+struct edits *edits_new(const struct hunks *hunks);
 
 /* The file that debug information names. Only one that lies in the repository is read. */
 const struct source_file *edits_file(struct edits *edits, enum side side, const char *path);
@@ -53,4 +54,4 @@ const struct source_file *edits_version(struct edits *edits, const struct change
 const char *edits_full_name(const struct definition *definition);
 
 /* Whether the diff edits the function that holds a line, or adds or removes it. */
-bool edits_touch_function(const struct hunks *hunks, enum side side, const char *file, int64_t line);
+bool edits_touch_function(struct edits *edits, enum side side, const char *file, int64_t line);

@@ -76,16 +76,16 @@ static int64_t unedited_line(const struct source_frame *source, enum side side, 
     return has_diff && (base->first == head->first || base->last == head->last) ? source->line : 0;
 }
 
-static void match_by_place(line_groups *all, const struct hunks *hunks)
+static void match_by_place(line_groups *all, struct edits *edits)
 {
     struct map by_head_number = {0};
     EACH(line, *all) {
         const struct source_frame *source = cursor_source(line->range.at->cursor);
         if (!source || !source->file)
             continue;
-        const struct changed_file *file = hunks_file(hunks, line->side, source->file);
+        const struct changed_file *file = hunks_file(edits ? edits->hunks : NULL, line->side, source->file);
         const int64_t mapped =
-            file ? changed_file_map_line(file, source->line) : unedited_line(source, line->side, hunks);
+            file ? changed_file_map_line(file, source->line) : unedited_line(source, line->side, edits);
         line->changed = file && mapped == 0;
         line->is_certain = mapped > 0;
         if (!line->is_certain)
@@ -112,7 +112,7 @@ line_groups line_groups_list(const struct signed_sites *sites, enum line_matchin
         PUSH(found, (struct line_group){same, signed_sites_sum(sites, same), .side = same.at->side});
     }
     if (matching == BY_PLACE_THEN_SUM)
-        match_by_place(&found, sites->hunks);
+        match_by_place(&found, sites->edits);
     cancel_equal_lines(&found);
     return found;
 }

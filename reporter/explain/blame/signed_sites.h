@@ -1,8 +1,8 @@
 /* The sites of one window on both sides, as signed entries that can be grouped and summed. */
 #pragma once
 
-#include "explain/blame/deltas.h"
-#include "load/parse/hunks.h"
+#include "explain/blame/edits.h"
+#include "model/explanation.h"
 
 struct signed_site {
     const struct site *site;
@@ -16,7 +16,7 @@ struct signed_sites {
     VECTOR(struct signed_site) list;
     int64_t weights[SIDES]; /* each side's sites are multiplied by the other's ops; base's are negative */
     const struct blame *blame;
-    const struct hunks *hunks;    /* or NULL */
+    struct edits *edits;          /* or NULL */
     bool base_has_no_callers;     /* base is the figures kept beside a budget */
     long double sizes[SITE_AXES]; /* the functions' changes added up without their signs */
 };

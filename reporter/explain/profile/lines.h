@@ -1,7 +1,7 @@
 /* Numbers the lines of source that stacks are blamed on, so that figures can be added up by line. */
 #pragma once
 
-#include "load/frames/source_frames.h"
+#include "model/source_frame.h"
 
 /* Set the first two fields, and leave the others zero. */
 struct lines {

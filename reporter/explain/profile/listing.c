@@ -1,7 +1,8 @@
 /* Picks the windows that `show` lists, and gathers its notes. */
 #include "explain/profile/listing.h"
 
-#include "judge/select/filter.h"
+#include "judge/filter.h"
+#include "load/merge/checks.h"
 
 /* Live stacks were asked for, so the reader will look for what held the peak. */
 static const char *missing_peak_note(const struct listing *listing)

@@ -1,9 +1,9 @@
 /* One run, as `show` lists it: each window by process, by thread and by site, and what to fix first. */
 #pragma once
 
-#include "explain/blame/deltas.h"
 #include "explain/profile/findings.h"
-#include "judge/compare/verdict.h"
+#include "model/explanation.h"
+#include "model/verdict.h"
 
 struct listed_window {
     const struct window *window;

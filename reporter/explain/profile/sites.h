@@ -1,8 +1,8 @@
 /* A window's sites, added up by the line of source that they are blamed on. */
 #pragma once
 
-#include "judge/select/rules.h"
-#include "load/frames/source_frames.h"
+#include "model/rules.h"
+#include "model/source_frame.h"
 
 struct usual_size {
     int64_t size, at_least; /* so many of the allocations had it */

@@ -1,7 +1,7 @@
 /* The heap over the course of a window's highest entry, with the shares of the lines that hold most. */
 #pragma once
 
-#include "load/frames/source_frames.h"
+#include "model/source_frame.h"
 
 enum { TIMELINE_LINES = 8 };
 

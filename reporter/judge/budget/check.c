@@ -5,7 +5,8 @@
 #include "judge/budget/matching.h"
 #include "judge/compare/counts.h"
 #include "judge/compare/soundness.h"
-#include "judge/select/filter.h"
+#include "judge/conclude.h"
+#include "judge/filter.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Looks each window up among the entries, by its name and by the globs that could match it. */
 #include "judge/budget/matching.h"
 
-#include "base/glob_index.h"
 #include "base/text.h"
 #include "judge/compare/soundness.h"
-#include "judge/select/filter.h"
+#include "judge/filter.h"
+#include "load/merge/checks.h"
 #include "load/merge/companions.h"
 
 #include <string.h>
@@ -37,11 +37,11 @@ static void add_match(struct entry_match *match, struct row *row, bool selected,
 
 /* The budget's entries, arranged for looking up. */
 struct entry_index {
-    struct map by_text; /* every entry, by its pattern as it is written */
-    VECTOR(struct entry_match *) globs;
-    struct glob_index glob_index; /* of those */
-    struct map renamed;           /* entries that cargo's hash has changed for, by the key of their window */
-    struct map windows;           /* all of the run's, by key */
+    struct map by_text;                 /* every entry, by its pattern as it is written */
+    struct map by_literal;              /* those with no wildcard, by the name that they spell */
+    VECTOR(struct entry_match *) globs; /* those with a wildcard, which are tried on every window */
+    struct map renamed; /* entries that cargo's hash has changed for, by the key of their window */
+    struct map windows; /* all of the run's, by key */
 };
 
 /* Returns whether any entry limits the row. */
@@ -51,21 +51,17 @@ static bool match_entries(const struct entry_index *index, struct row *row, bool
     bool covered = false;
     /* `parse` stands for `parse(size: 4)` too, unless it is a window of its own, with limits of its own. */
     const char *path = name_path(name);
-    const char *taken =
-        path != name->key && map_get(&index->windows, path) ? matching_pattern_for(path) : NULL;
-    const char *const spellings[] = {name->full, name->key, taken ? name->key : path,
+    const bool is_taken = path != name->key && map_get(&index->windows, path);
+    const char *const spellings[] = {name->full, name->key, is_taken ? name->key : path,
                                      name_without_hash(name)};
-    for (size_t i = 0; i < LENGTH(spellings); i++)
+    for (size_t i = 0; i < LENGTH(spellings); i++) {
         add_match(map_get(&index->by_text, spellings[i]), row, selected, &covered);
-    add_match(map_get(&index->renamed, name->key), row, selected, &covered);
-    glob_positions candidates = {0};
-    glob_index_find(&index->glob_index, name->full, &candidates);
-    EACH(position, candidates) {
-        struct entry_match *match = index->globs.at[*position];
-        if (name_matches(name, match->entry->pattern) && !text_same(match->entry->pattern, taken))
-            add_match(match, row, selected, &covered);
+        add_match(map_get(&index->by_literal, spellings[i]), row, selected, &covered);
     }
-    mem_free(candidates.at);
+    add_match(map_get(&index->renamed, name->key), row, selected, &covered);
+    EACH(match, index->globs)
+        if (name_matches(name, (*match)->entry->pattern))
+            add_match(*match, row, selected, &covered);
     return covered;
 }
 
@@ -133,22 +129,35 @@ static void match_across_hashes(struct entry_index *index, const struct budget *
     }
 }
 
+/* The one name that a pattern matches, without its backslashes; or NULL if the pattern has a wildcard. */
+static const char *literal_of(const char *pattern)
+{
+    char *literal = text_copy(pattern), *end = literal;
+    for (; *pattern; *end++ = *pattern++)
+        if (*pattern == '\\' && pattern[1])
+            pattern++;
+        else if (strchr("*?[", *pattern))
+            return NULL;
+    *end = '\0';
+    return literal;
+}
+
 static struct entry_index index_entries(const struct budget *budget, const struct run *run,
                                         struct entry_match *matches)
 {
     struct entry_index index = {0};
-    strings patterns = {0};
     for (size_t i = 0; i < budget->entries.count; i++) {
         struct budget_entry *entry = matches[i].entry = &budget->entries.at[i];
         if (entry->dropped)
             continue;
         *map_slot(&index.by_text, entry->pattern) = &matches[i];
-        if (strpbrk(entry->pattern, "*?[\\")) {
+        const char *literal = literal_of(entry->pattern);
+        void **slot = literal ? map_slot(&index.by_literal, literal) : NULL;
+        if (slot && !*slot)
+            *slot = &matches[i];
+        else
             PUSH(index.globs, &matches[i]);
-            PUSH(patterns, entry->pattern);
-        }
     }
-    index.glob_index = glob_index_new(&patterns);
     EACH(window, run->windows)
         *map_slot(&index.windows, (*window)->name.key) = *window;
     match_across_hashes(&index, budget, run);
@@ -156,33 +165,35 @@ static struct entry_index index_entries(const struct budget *budget, const struc
 }
 
 struct companion_entries {
-    strings patterns;
-    struct glob_index index;
+    struct map literals;
+    strings globs;
 };
 
 /* Whether an entry names the companion that a window would have. */
 static bool has_companion_entry(const struct window *owner, const void *context)
 {
     const struct companion_entries *entries = context;
-    const struct name companion = companion_name(&owner->name);
-    glob_positions candidates = {0};
-    glob_index_find(&entries->index, companion.full, &candidates);
-    EACH(position, candidates)
-        if (name_matches(&companion, entries->patterns.at[*position]))
-            return true;
-    return false;
+    const struct name name = companion_name(&owner->name);
+    return map_get(&entries->literals, name.full) || map_get(&entries->literals, name.key) ||
+           map_get(&entries->literals, name_path(&name)) || name_matches_any(&name, &entries->globs);
 }
 
 /* A companion that has an entry and is gone has fallen to zero. */
-static void fill_in_companions(const struct budget *budget, struct run *run)
+static struct run *fill_in_companions(const struct budget *budget, struct run *run)
 {
-    strings patterns = {0};
-    EACH(entry, budget->entries)
-        if (!entry->dropped && strstr(entry->pattern, "children"))
-            PUSH(patterns, entry->pattern);
-    if (patterns.count > 0)
-        companions_fill_in(run, has_companion_entry,
-                           &(struct companion_entries){patterns, glob_index_new(&patterns)});
+    struct companion_entries entries = {0};
+    EACH(entry, budget->entries) {
+        if (entry->dropped || !strstr(entry->pattern, "children"))
+            continue;
+        const char *literal = literal_of(entry->pattern);
+        if (literal)
+            *map_slot(&entries.literals, literal) = entry;
+        else
+            PUSH(entries.globs, entry->pattern);
+    }
+    return entries.literals.table || entries.globs.count > 0
+               ? companions_fill_in(run, has_companion_entry, &entries)
+               : run;
 }
 
 struct error *matching_find(const struct budget *budget, struct run *run, const struct rules *rules,
@@ -191,8 +202,8 @@ struct error *matching_find(const struct budget *budget, struct run *run, const 
     struct verdict *verdict =
         NEW(struct verdict, .rules = rules, .budget = budget->path, .time_reason = "a budget has no times");
     *matching = (struct matching){verdict, mem_alloc(budget->entries.count, sizeof *matching->matches)};
+    run = fill_in_companions(budget, run);
     PUSH(verdict->runs[HEAD], run);
-    fill_in_companions(budget, run);
     TRY(soundness_check_runs(verdict));
     TRY(select_check_patterns(rules, verdict->runs));
     const struct entry_index index = index_entries(budget, run, matching->matches);

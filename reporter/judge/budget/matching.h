@@ -1,8 +1,8 @@
 /* Which windows of a run each entry of a budget limits. */
 #pragma once
 
-#include "judge/compare/verdict.h"
-#include "load/parse/budget.h"
+#include "load/budget.h"
+#include "model/verdict.h"
 
 /* An entry, and the windows that it limits. */
 struct entry_match {

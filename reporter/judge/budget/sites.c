@@ -125,18 +125,19 @@ struct error *sites_parse(const char *path, const char *text, size_t length,
     return error;
 }
 
-const struct kept_sites *sites_read(struct verdict *verdict, struct function_table *function_table)
+const struct kept_sites *sites_read(const struct verdict *verdict, struct function_table *function_table,
+                                    strings *notes)
 {
     const char *path = path_beside(verdict->budget);
     if (verdict->runs[HEAD].at[0]->stacks == STACKS_OFF)
         return NULL;
     if (access(path, F_OK) != 0) {
         if (verdict->result == RESULT_REGRESSED)
-            verdict_note(
-                verdict,
-                "the sites are all that a window allocates; to see only what grew, run --update on a "
-                "passing dump with stacks, and commit %s",
-                path);
+            PUSH(*notes,
+                 text_format(
+                     "the sites are all that a window allocates; to see only what grew, run --update on a "
+                     "passing dump with stacks, and commit %s",
+                     path));
         return NULL;
     }
     char *text;
@@ -144,7 +145,7 @@ const struct kept_sites *sites_read(struct verdict *verdict, struct function_tab
     const struct kept_sites *kept = NULL;
     const struct error *error = file_read(path, SITES_LIMIT, &text, &length);
     if (error || (error = sites_parse(path, text, length, function_table, &kept)))
-        verdict_note(verdict, "%s", error->message);
+        PUSH(*notes, error->message);
     return kept;
 }
 
@@ -264,7 +265,7 @@ static json_t *still_covered(const struct budget *budget, const char *text, size
     return kept;
 }
 
-void sites_update(const struct budget *budget, struct verdict *verdict)
+void sites_update(const struct budget *budget, const struct verdict *verdict, strings *notes)
 {
     const char *path = path_beside(budget->path);
     const struct run *run = verdict->runs[HEAD].at[0];
@@ -274,10 +275,10 @@ void sites_update(const struct budget *budget, struct verdict *verdict)
         old = NULL;
     if (run->stacks == STACKS_OFF) {
         if (old)
-            verdict_note(verdict,
-                         "%s is left as it was, because the dump has no stacks; record with `allocdiff "
-                         "run --stacks`",
-                         path);
+            PUSH(*notes,
+                 text_format("%s is left as it was, because the dump has no stacks; record with `allocdiff "
+                             "run --stacks`",
+                             path));
         return;
     }
     json_t *fresh = json_object();
@@ -297,8 +298,8 @@ void sites_update(const struct budget *budget, struct verdict *verdict)
                         path, SITES_LIMIT >> 20)
             : file_replace(path, text);
     if (error)
-        verdict_note(verdict, "%s", error->message);
+        PUSH(*notes, error->message);
     else
-        verdict_note(verdict, "%s: written; commit it with the budget, and a failure will say what grew",
-                     path);
+        PUSH(*notes,
+             text_format("%s: written; commit it with the budget, and a failure will say what grew", path));
 }

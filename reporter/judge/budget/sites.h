@@ -1,10 +1,10 @@
 /* NAME.sites.json, which keeps each function's figures beside a budget, so that a failure can say what grew.
- * It never affects a verdict, so whatever goes wrong with it is a note. See allocdiff-attribution(7). */
+ * It never affects a verdict, so whatever goes wrong with it is a note. See countalloc-reports(7). */
 #pragma once
 
-#include "judge/compare/verdict.h"
+#include "load/budget.h"
 #include "load/frames/source_frames.h"
-#include "load/parse/budget.h"
+#include "model/verdict.h"
 
 /* The file as a run whose stacks are each one frame deep. */
 struct kept_sites {
@@ -13,7 +13,8 @@ struct kept_sites {
 };
 
 /* The file beside the verdict's budget. NULL if there is none that can be read, or the run has no stacks. */
-const struct kept_sites *sites_read(struct verdict *verdict, struct function_table *function_table);
+const struct kept_sites *sites_read(const struct verdict *verdict, struct function_table *function_table,
+                                    strings *notes);
 
 /* The same, from text. */
 FALLIBLE sites_parse(const char *path, const char *text, size_t length, struct function_table *function_table,
@@ -24,4 +25,4 @@ const struct window *kept_sites_window(const struct kept_sites *kept, const stru
 
 /* Records the windows that are within the budget, and keeps what the file has for the others that the budget
  * still covers. */
-void sites_update(const struct budget *budget, struct verdict *verdict);
+void sites_update(const struct budget *budget, const struct verdict *verdict, strings *notes);

@@ -1,8 +1,8 @@
 /* Brings a budget up to date with a run. */
 #pragma once
 
-#include "judge/compare/verdict.h"
-#include "load/parse/budget.h"
+#include "load/budget.h"
+#include "model/verdict.h"
 
 /* Lowers limits to what the run needs, and adds those that are missing. Raises or drops only what the
  * rules accept, and refuses to raise a limit that a window which is not accepted shares. Describes each

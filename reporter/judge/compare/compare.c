@@ -7,6 +7,7 @@
 #include "judge/compare/soundness.h"
 #include "judge/compare/tests.h"
 #include "judge/compare/timing.h"
+#include "judge/conclude.h"
 
 /* Returns the figures of the median run, by allocations and then by bytes. */
 static const struct figures *median_figures(const struct row *row, enum side side, size_t count)

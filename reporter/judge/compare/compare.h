@@ -1,7 +1,7 @@
 /* Judges head against base. */
 #pragma once
 
-#include "judge/compare/verdict.h"
+#include "model/verdict.h"
 
 /* Each side has one run or more. */
 FALLIBLE compare(const runs sides[SIDES], const struct rules *rules, struct verdict **verdict);

@@ -1,7 +1,7 @@
 /* The conditions under which the two sides ran, and how those differ. */
 #pragma once
 
-#include "judge/compare/verdict.h"
+#include "model/verdict.h"
 
 /* Notes how the settings and the libraries of the sides differ. */
 void conditions_note_differences(struct verdict *verdict);

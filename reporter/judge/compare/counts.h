@@ -1,7 +1,7 @@
 /* The rules for the axes that are counted, and so exact. */
 #pragma once
 
-#include "judge/compare/verdict.h"
+#include "model/verdict.h"
 
 /* The repeats of one side on one axis, from least to most. */
 struct samples {

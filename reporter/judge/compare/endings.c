@@ -2,7 +2,7 @@
 #include "judge/compare/endings.h"
 
 #include "base/text.h"
-#include "judge/select/filter.h"
+#include "judge/filter.h"
 #include "load/merge/processes.h"
 
 /* Says how an image ended, for judging whether it finished its work. A program that handled the signal which

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "judge/compare/verdict.h"
+#include "model/verdict.h"
 
 /* Refuses sides whose processes ended differently. */
 FALLIBLE endings_compare(struct verdict *verdict);

@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 #include "judge/compare/tests.h"
-#include "judge/select/filter.h"
+#include "judge/filter.h"
+#include "load/merge/checks.h"
 #include "load/merge/companions.h"
 
 /* The keys of the windows that are judged. Tags may differ between the sides, and one side's are enough. */
@@ -50,7 +51,7 @@ static bool is_an_owner(const struct window *window, const void *context)
 }
 
 /* A companion that comes or goes while its owner stays is a change from zero, or to zero. */
-static void fill_in_companions(const struct verdict *verdict)
+static void fill_in_companions(struct verdict *verdict)
 {
     struct owners owners = {.rule = {verdict->rules->by_method, tests_find_renaming(verdict->runs)}};
     bool any = false;
@@ -61,9 +62,13 @@ static void fill_in_companions(const struct verdict *verdict)
                     *map_slot(&owners.by_key, pairing_key(owners.rule, (*window)->owner)) = *window;
                     any = true;
                 }
-    for (enum side side = 0; side < SIDES && any; side++)
+    const bool are_repeats = verdict->runs[BASE].at == verdict->runs[HEAD].at;
+    for (enum side side = 0; side < SIDES && any; side++) {
+        runs filled = {0};
         EACH(run, verdict->runs[side])
-            companions_fill_in(*run, is_an_owner, &owners);
+            PUSH(filled, companions_fill_in(*run, is_an_owner, &owners));
+        verdict->runs[side] = are_repeats && side == HEAD ? verdict->runs[BASE] : filled;
+    }
     map_free(&owners.by_key);
 }
 
@@ -156,7 +161,7 @@ static bool uses_tree(const struct verdict *verdict, const struct row *row)
     for (enum side side = 0; side < SIDES; side++)
         for (size_t i = 0; row->repeats[side] && i < verdict->runs[side].count; i++)
             EACH(part, row->repeats[side][i]->parts)
-                if ((*part)->image->uses_tree)
+                if (run_image_build(verdict->runs[side].at[i], (*part)->image)->uses_tree)
                     return true;
     return false;
 }

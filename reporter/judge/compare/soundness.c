@@ -5,7 +5,8 @@
 #include "judge/compare/conditions.h"
 #include "judge/compare/endings.h"
 #include "judge/compare/tests.h"
-#include "judge/select/filter.h"
+#include "judge/filter.h"
+#include "load/merge/checks.h"
 #include "load/merge/processes.h"
 
 static struct error *check_processes(const struct run *run, const struct rules *rules)
@@ -13,7 +14,7 @@ static struct error *check_processes(const struct run *run, const struct rules *
     EACH(each, run->images) {
         const struct image *image = *each;
         const char *problem = image_problem(image);
-        problem = problem ? problem : image->wrong_build;
+        problem = problem ? problem : run_image_build(run, image)->wrong_build;
         if (problem && select_needs_image(rules, image))
             return error_new("%s: process:%s: %s", run->path, image->name, problem);
     }

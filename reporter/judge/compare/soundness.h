@@ -2,7 +2,7 @@
  * other side's did. Every command that judges passes through here. */
 #pragma once
 
-#include "judge/compare/verdict.h"
+#include "model/verdict.h"
 
 /* Refuses a run that failed, measured nothing, was blind to some of its work, or loaded the wrong build. */
 FALLIBLE soundness_check_run(const struct run *run, const struct rules *rules);

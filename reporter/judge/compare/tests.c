@@ -2,7 +2,8 @@
 #include "judge/compare/tests.h"
 
 #include "base/text.h"
-#include "judge/select/filter.h"
+#include "judge/filter.h"
+#include "load/merge/checks.h"
 #include "load/merge/tests.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The rules for the windows of tests. */
 #pragma once
 
-#include "judge/compare/verdict.h"
+#include "model/verdict.h"
 
 /* An error that names the tests which failed or could not be measured, unless the rules leave them out. */
 FALLIBLE tests_check_run(const struct run *run, const struct rules *rules);

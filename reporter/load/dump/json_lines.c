@@ -1,4 +1,4 @@
-/* Reads a file in blocks, and hands its complete lines to the parser in batches. */
+/* Reads a file in blocks, and parses each line that is complete. */
 #include "load/dump/json_lines.h"
 
 #include "base/files.h"
@@ -21,14 +21,13 @@ struct error *json_lines_open(struct json_lines *lines, const char *path)
     if (lines->fd < 0)
         return error_new("%s: %s; check the path and its permissions", path, strerror(errno));
     lines->buffer = mem_alloc(lines->capacity + 1, 1);
-    batch_open(&lines->batch);
     return NULL;
 }
 
 void json_lines_close(struct json_lines *lines)
 {
     close(lines->fd);
-    batch_close(&lines->batch);
+    json_decref(lines->record);
     mem_free(lines->buffer);
 }
 
@@ -57,15 +56,12 @@ static struct error *fill(struct json_lines *lines, bool *more)
     return lines->number == 0 ? file_check_encoding(lines->path, lines->buffer, lines->end) : NULL;
 }
 
-/* The line's object, or NULL. Whole lines that follow it in the buffer are parsed along with it. */
-static const json_t *parse(struct json_lines *lines, const char *line)
+/* Returns the line's object, or NULL if it holds none. */
+static const json_t *parse(struct json_lines *lines, const char *line, const char *end)
 {
-    if (batch_is_used_up(&lines->batch)) {
-        const size_t rest = (size_t)(lines->buffer + lines->end - line);
-        const char *last = memrchr(line, '\n', rest);
-        batch_parse(&lines->batch, line, last ? (size_t)(last - line) : rest);
-    }
-    return batch_next(&lines->batch);
+    json_decref(lines->record);
+    lines->record = json_loadb(line, (size_t)(end - line), 0, NULL);
+    return json_is_object(lines->record) ? lines->record : NULL;
 }
 
 struct error *json_lines_next(struct json_lines *lines, const json_t **record)
@@ -79,7 +75,7 @@ struct error *json_lines_next(struct json_lines *lines, const json_t **record)
                    *end = newline ? newline : lines->buffer + lines->end;
         line += lines->number == 0 ? file_mark_length(line) : 0;
         const bool blank = line + strspn(line, " \t\r") >= end;
-        *record = parse(lines, line);
+        *record = parse(lines, line, end);
         lines->has_cut_line = !newline && !blank && !*record;
         if (!newline && !*record)
             return NULL;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "load/dump/parse_batch.h"
+
+#include <jansson.h>
 
 enum { RECORD_LIMIT = 16 << 20 };
 
@@ -13,7 +14,7 @@ struct json_lines {
     bool has_cut_line; /* the file ends in the middle of a record */
     char *buffer;
     size_t start, end, capacity;
-    struct batch batch;
+    json_t *record; /* the last that was parsed, or NULL */
 };
 
 FALLIBLE json_lines_open(struct json_lines *lines, const char *path);

@@ -45,11 +45,11 @@ static void read_changes(const struct image *image, struct fields *fields, const
     const json_t *list = json_object_get(fields->object, key) ? field_array(fields, key) : NULL;
     for (size_t i = 0; i < json_array_size(list); i += 2) {
         const int64_t stack = element_count(fields, key, list, i);
-        if (stack > image->stacks_by_id.count) {
+        if (stack > parser_of(image)->stacks_by_id.count) {
             field_reject(fields, key);
             return;
         }
-        PUSH(*changes, (struct held_change){stack ? image->stacks_by_id.at[stack - 1] : 0,
+        PUSH(*changes, (struct held_change){stack ? parser_of(image)->stacks_by_id.at[stack - 1] : 0,
                                             element_signed(fields, key, list, i + 1)});
     }
 }
@@ -77,8 +77,8 @@ static struct heap_history *read_points(struct fields *fields)
 void read_history(struct dump *dump, struct image *image, struct fields *fields)
 {
     (void)dump;
-    const size_t count = image->unsealed_parts.count;
-    struct window_part *part = count > 0 ? image->unsealed_parts.at[count - 1] : NULL;
+    const size_t count = parser_of(image)->unsealed_parts.count;
+    struct window_part *part = count > 0 ? parser_of(image)->unsealed_parts.at[count - 1] : NULL;
     const int64_t window = field_count_or(fields, "window", UNKNOWN);
     if (!part || (part->history ? window != UNKNOWN : window != part->id)) {
         field_reject(fields, "window");

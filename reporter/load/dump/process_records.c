@@ -40,12 +40,15 @@ static const struct conditions *read_conditions(struct fields *fields, bool is_f
 void read_start(struct dump *dump, struct image *image, struct fields *fields)
 {
     const char *stacks = field_text(fields, "stacks"), *parent = field_text_or_null(fields, "forkedFrom");
-    image = NEW(struct image, .id = copied(fields, "image"), .name = copied(fields, "name"),
-                .pid = field_count(fields, "pid"), .signal = field_count_or(fields, "signal", 0),
-                .stacks = text_same(stacks, "live") ? STACKS_LIVE
-                          : text_same(stacks, "on") ? STACKS_ON
-                                                    : STACKS_OFF,
-                .is_first = field_flag(fields, "first"));
+    image = &NEW(struct image_parser)->image;
+    *image = (struct image){.id = copied(fields, "image"),
+                            .name = copied(fields, "name"),
+                            .pid = field_count(fields, "pid"),
+                            .signal = field_count_or(fields, "signal", 0),
+                            .stacks = text_same(stacks, "live") ? STACKS_LIVE
+                                      : text_same(stacks, "on") ? STACKS_ON
+                                                                : STACKS_OFF,
+                            .is_first = field_flag(fields, "first")};
     if (image->is_first != (dump->images.count == 0))
         field_reject(fields, "first");
     if (!parent) {

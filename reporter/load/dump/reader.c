@@ -98,7 +98,7 @@ static struct error *read_record(struct dump *dump, const json_t *record, size_t
     if (foreign && !fields.bad)
         return two_runs(dump, line);
     if (image && type->needs_seal)
-        image->mid_seal = true;
+        parser_of(image)->mid_seal = true;
     if (!foreign)
         type->read(dump, image, &fields);
     if (fields.bad)
@@ -129,9 +129,9 @@ static struct error *read_records(struct dump *dump, struct json_lines *lines)
     TRY(dump_read_more(dump, lines));
     bool unfinished = lines->has_cut_line;
     EACH(image, dump->images) {
-        unfinished |= (*image)->mid_seal;
-        mem_free((*image)->stacks_by_id.at);
-        mem_free((*image)->unsealed_parts.at);
+        unfinished |= parser_of(*image)->mid_seal;
+        mem_free(parser_of(*image)->stacks_by_id.at);
+        mem_free(parser_of(*image)->unsealed_parts.at);
     }
     return dump->images.count == 0 || dump->awaits_end || (unfinished && !in_use) ? cut_off(dump) : NULL;
 }

@@ -2,7 +2,21 @@
 #pragma once
 
 #include "load/dump/fields.h"
-#include "load/parse/dump.h"
+#include "model/dump.h"
+
+/* What the parser remembers about an image between records. Every image is the start of one of these. */
+struct image_parser {
+    struct image image;
+    VECTOR(struct window_part *) unsealed_parts;
+    VECTOR(struct site_group *) unsealed_groups;
+    VECTOR(uint32_t) frames, stacks_by_id; /* indexes into the stack table, by the record's id less 1 */
+    bool mid_seal;                         /* records have been read that no seal follows yet */
+};
+
+static inline struct image_parser *parser_of(const struct image *image)
+{
+    return (struct image_parser *)image;
+}
 
 typedef void record_reader(struct dump *dump, struct image *image, struct fields *fields);
 

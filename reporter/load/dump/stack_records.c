@@ -19,7 +19,8 @@ void read_module(struct dump *dump, struct image *image, struct fields *fields)
 void read_frame(struct dump *dump, struct image *image, struct fields *fields)
 {
     const int64_t module = field_count_or(fields, "module", -1);
-    if (field_count(fields, "id") != (int64_t)image->frames.count + 1 || module >= image->modules.count) {
+    if (field_count(fields, "id") != (int64_t)parser_of(image)->frames.count + 1 ||
+        module >= image->modules.count) {
         field_reject(fields, module >= image->modules.count ? "module" : "id");
         return;
     }
@@ -35,23 +36,24 @@ void read_frame(struct dump *dump, struct image *image, struct fields *fields)
         if (!frame->symbol)
             frame->symbol = text_copy(field_text_or_null(fields, "symbol"));
     }
-    PUSH(image->frames, frame->index);
+    PUSH(parser_of(image)->frames, frame->index);
 }
 
 void read_stacks(struct dump *dump, struct image *image, struct fields *fields)
 {
     const json_t *links = field_array(fields, "links");
-    if (field_count(fields, "first") != (int64_t)image->stacks_by_id.count + 1)
+    if (field_count(fields, "first") != (int64_t)parser_of(image)->stacks_by_id.count + 1)
         field_reject(fields, "first");
     for (size_t i = 0; i < json_array_size(links); i += 2) {
         const int64_t caller = element_count(fields, "links", links, i),
                       frame = element_count(fields, "links", links, i + 1);
-        if (caller > image->stacks_by_id.count || frame < 1 || frame > image->frames.count) {
+        if (caller > parser_of(image)->stacks_by_id.count || frame < 1 ||
+            frame > parser_of(image)->frames.count) {
             field_reject(fields, "links");
             return;
         }
-        const struct stack stack = {caller ? image->stacks_by_id.at[caller - 1] : 0,
-                                    image->frames.at[frame - 1]};
-        PUSH(image->stacks_by_id, stack_table_add_stack(dump->stack_table, stack));
+        const struct stack stack = {caller ? parser_of(image)->stacks_by_id.at[caller - 1] : 0,
+                                    parser_of(image)->frames.at[frame - 1]};
+        PUSH(parser_of(image)->stacks_by_id, stack_table_add_stack(dump->stack_table, stack));
     }
 }

@@ -51,7 +51,7 @@ void read_window(struct dump *dump, struct image *image, struct fields *fields)
                                      .cold_allocs = field_count_or(fields, "coldAllocs", 0),
                                      .cold_bytes = field_count_or(fields, "coldBytes", 0)};
     read_threads(part, fields);
-    PUSH(image->unsealed_parts, part);
+    PUSH(parser_of(image)->unsealed_parts, part);
 }
 
 static struct site read_site(const struct image *image, struct site_group *group, struct fields *fields,
@@ -60,8 +60,8 @@ static struct site read_site(const struct image *image, struct site_group *group
     const int64_t stack = element_count(fields, "rows", row, 0);
     struct site site = {.allocs = element_count(fields, "rows", row, 1),
                         .bytes = element_count(fields, "rows", row, 2)};
-    if (stack >= 1 && stack <= image->stacks_by_id.count)
-        site.stack = image->stacks_by_id.at[stack - 1];
+    if (stack >= 1 && stack <= parser_of(image)->stacks_by_id.count)
+        site.stack = parser_of(image)->stacks_by_id.at[stack - 1];
     else
         field_reject(fields, "rows");
     if (json_array_size(row) > 3)
@@ -90,7 +90,7 @@ void read_sites(struct dump *dump, struct image *image, struct fields *fields)
     for (size_t i = 0; i < json_array_size(rows); i++)
         PUSH(group->sites, read_site(image, group, fields, json_array_get(rows, i)));
     read_lifetimes(image, group, fields);
-    PUSH(image->unsealed_groups, group);
+    PUSH(parser_of(image)->unsealed_groups, group);
 }
 
 /* Where the part with this id is kept. */
@@ -137,16 +137,16 @@ static void copy_sites_so_far(const struct image *image, struct window_part *par
 void read_seal(struct dump *dump, struct image *image, struct fields *fields)
 {
     (void)dump;
-    EACH(group, image->unsealed_groups)
+    EACH(group, parser_of(image)->unsealed_groups)
         seal_group(image, *group);
-    EACH(part, image->unsealed_parts) {
+    EACH(part, parser_of(image)->unsealed_parts) {
         history_commit(*part, fields);
         commit_part(image, *part);
         if ((*part)->is_whole_process && (*part)->id > 0)
             copy_sites_so_far(image, *part);
     }
-    image->unsealed_parts.count = image->unsealed_groups.count = 0;
+    parser_of(image)->unsealed_parts.count = parser_of(image)->unsealed_groups.count = 0;
     image->ending = read_ending(fields);
     image->is_sealed = true;
-    image->mid_seal = false;
+    parser_of(image)->mid_seal = false;
 }

@@ -1,7 +1,7 @@
 /* Names the library operation through which the user's code allocated. */
 #pragma once
 
-#include "load/frames/source_frames.h"
+#include "model/source_frame.h"
 
 /* What the frame that a stack is blamed on asked of a C++ or Rust library, such as "std::deque constructor",
  * "std::string copy" or "Vec::push growth". NULL if it called an allocator itself. It is not made plain. */

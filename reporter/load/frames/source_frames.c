@@ -1,4 +1,4 @@
-/* Gives each frame its functions, and walks stacks a function at a time. */
+/* Interns functions by name, and expands each frame into the functions that are inlined at it. */
 #include "load/frames/source_frames.h"
 
 #include "base/text.h"
@@ -151,62 +151,4 @@ struct function_table *source_frames_resolve(const runs sides[SIDES], const stri
                 add_to_patterns(*frame, side, &counted);
     map_free(&counted);
     return function_table;
-}
-
-static const struct source_frames *source_frames_at(struct cursor cursor)
-{
-    return cursor.stack_table->frames.at[cursor.stack_table->stacks.at[cursor.stack].frame]->source_frames;
-}
-
-const struct source_frame *cursor_source(struct cursor cursor)
-{
-    return cursor.stack ? &source_frames_at(cursor)->at[cursor.level] : NULL;
-}
-
-/* A frame's first source frame may stand for the function that it calls. Is that `callee`, the last source
- * frame of a frame of its own? A function with aliases may have one name as a symbol and another in the
- * source. */
-static bool repeats(const struct source_frame *first, const struct source_frame *callee)
-{
-    const location_list *defined = &callee->frame->locations;
-    const char *called = first->frame->locations.at[0].function;
-    return first->function == callee->function ||
-           (called && defined->count > 0 && text_same(called, defined->at[defined->count - 1].function));
-}
-
-struct cursor cursor_next(struct cursor cursor)
-{
-    const struct source_frame *last = cursor_source(cursor);
-    if (!last || ++cursor.level < source_frames_at(cursor)->count)
-        return cursor;
-    cursor = (struct cursor){cursor.stack_table, cursor.stack_table->stacks.at[cursor.stack].caller, 0};
-    if (cursor.stack && source_frames_at(cursor)->count > 1 && repeats(cursor_source(cursor), last))
-        cursor.level++;
-    return cursor;
-}
-
-struct cursor cursor_skip_wrappers(struct cursor cursor)
-{
-    while (cursor.stack && cursor_source(cursor)->is_wrapper)
-        cursor = cursor_next(cursor);
-    return cursor;
-}
-
-struct cursor cursor_blamed(const struct stack_table *stack_table, uint32_t stack)
-{
-    const struct cursor innermost = {stack_table, stack, 0}, found = cursor_skip_wrappers(innermost);
-    if (found.stack)
-        return found;
-    struct cursor own = innermost;
-    while (own.stack && cursor_source(own)->is_library)
-        own = cursor_next(own);
-    return own.stack ? own : innermost;
-}
-
-struct cursor cursor_caller(struct cursor cursor)
-{
-    const struct function *callee = cursor.stack ? cursor_source(cursor)->function : NULL;
-    while (cursor.stack && cursor_source(cursor)->function == callee)
-        cursor = cursor_skip_wrappers(cursor_next(cursor));
-    return cursor;
 }

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <limits.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,11 +12,9 @@
 
 enum { SOURCE_LIMIT = 32 << 20 };
 
-struct source_file {
-    char *path;
-    char *text; /* or NULL if it cannot be read */
-    const char **lines;
-    size_t line_count;
+struct source_text {
+    const char *text; /* or NULL if it cannot be read */
+    strings lines;
 };
 
 const char *source_root_of(const char *folder)
@@ -29,48 +26,29 @@ const char *source_root_of(const char *folder)
     return folder;
 }
 
-static void *checked(void *block)
+static struct source_text *load(const char *path)
 {
-    if (!block)
-        out_of_memory();
-    return block;
-}
-
-static void load(struct source_file *file)
-{
+    struct source_text *file = NEW(struct source_text);
     struct stat status;
-    char *text = NULL;
+    char *text;
     size_t length;
-    if (stat(file->path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= SOURCE_LIMIT &&
-        !file_read(file->path, SOURCE_LIMIT, &text, &length))
-        file->text = checked(strdup(text));
-    mem_free(text);
-    if (!file->text)
-        return;
-    size_t count = 1;
-    for (const char *at = file->text; (at = strchr(at, '\n')); at++)
-        count++;
-    file->lines = checked(calloc(count, sizeof *file->lines));
-    for (const char *at = file->text; file->line_count < count; at = strchrnul(at, '\n') + 1)
-        file->lines[file->line_count++] = at;
-}
-
-static int by_path(const void *a, const void *b)
-{
-    return strcmp(((const struct source_file *)a)->path, ((const struct source_file *)b)->path);
-}
-
-static const struct source_file *file_at(const char *path)
-{
-    static void *files;
-    struct source_file *const *found = tfind(&(struct source_file){.path = (char *)path}, &files, by_path);
-    if (found)
-        return *found;
-    struct source_file *file = checked(calloc(1, sizeof *file));
-    file->path = checked(strdup(path));
-    load(file);
-    checked(tsearch(file, &files, by_path));
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > SOURCE_LIMIT ||
+        file_read(path, SOURCE_LIMIT, &text, &length))
+        return file;
+    file->text = text;
+    PUSH(file->lines, text);
+    for (const char *newline = text; (newline = strchr(newline, '\n'));)
+        PUSH(file->lines, ++newline);
     return file;
+}
+
+static const struct source_text *file_at(const char *path)
+{
+    static struct map files;
+    USE_ARENA(NULL);
+    if (!map_get(&files, path))
+        *map_slot(&files, text_copy(path)) = load(path);
+    return map_get(&files, path);
 }
 
 const char *source_text_of(const char *path)
@@ -80,10 +58,10 @@ const char *source_text_of(const char *path)
 
 const char *source_text_line(const char *path, int64_t number)
 {
-    const struct source_file *file = file_at(path);
-    if (number < 1 || (uint64_t)number > file->line_count)
+    const struct source_text *file = file_at(path);
+    if (number < 1 || (uint64_t)number > file->lines.count)
         return NULL;
-    const char *start = file->lines[number - 1] + strspn(file->lines[number - 1], " \t");
+    const char *start = file->lines.at[number - 1] + strspn(file->lines.at[number - 1], " \t");
     size_t length = strcspn(start, "\n");
     while (length > 0 && strchr(" \t\r", start[length - 1]))
         length--;

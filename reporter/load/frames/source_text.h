@@ -1,13 +1,12 @@
 /* Reads the source files that frames name, and finds the repository that holds them. */
 #pragma once
 
-#include "load/frames/source_frames.h"
+#include "model/source_frame.h"
 
 /* The top of the git work tree that holds `folder`, or else `folder` itself. `folder` may be NULL. */
 const char *source_root_of(const char *folder);
 
-/* The text of a regular file of at most 32 MB, or NULL. Each file is read once, into memory that
- * mem_free_since leaves alone. */
+/* The text of a regular file of at most 32 MB, or NULL. Each file is read once, and kept until exit. */
 const char *source_text_of(const char *path);
 
 /* Line `number` of the file without the space around it, or NULL. It is not made plain. */

@@ -1,7 +1,7 @@
 /* The files of a run's own modules, as they are on disk now. */
 #pragma once
 
-#include "load/merge/run.h"
+#include "model/run.h"
 
 #include <elfutils/libdwfl.h>
 

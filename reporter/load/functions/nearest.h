@@ -1,7 +1,7 @@
 /* The names that a user may have meant. */
 #pragma once
 
-#include "load/merge/run.h"
+#include "model/run.h"
 
 struct nearest {
     strings names;        /* at most three, the nearest first */

@@ -119,7 +119,7 @@ static const char *problem_of(const struct review *review, const struct hook_req
     if (request->problem)
         return text_format("no function can be hooked, because %s", request->problem);
     if (request->refusals.count > 0 && (request->is_exact || !request->is_hooked))
-        return text_format("%s; name its caller, or see countalloc-functions(7)", about_refusals(request));
+        return text_format("%s; name its caller, or see countalloc(7)", about_refusals(request));
     if (was_called(review, request))
         return NULL;
     if (request->inlined.count > 0)

@@ -1,7 +1,7 @@
 /* Judges what came of each glob of --function and --pool in a run. */
 #pragma once
 
-#include "load/merge/run.h"
+#include "model/run.h"
 
 /* Adds the run's notes and `failed_requests`. It reads the modules' files, for inlined copies and for the
  * names to offer; `just_ran` says that they cannot have been rebuilt. Returns the requests, summed over the

@@ -17,7 +17,7 @@ struct membership {
 struct builder {
     struct map owners;     /* merged windows, by the address of one of their parts */
     struct map companions; /* by the address of their owner */
-    struct obstacle_cache obstacles;
+    struct obstacle_cache *obstacles;
 };
 
 struct name companion_name(const struct name *owner)
@@ -109,7 +109,7 @@ static void add_started_inside(struct builder *builder, const struct dump *dump)
     const struct membership **memberships = mem_alloc(dump->images.count, sizeof *memberships);
     EACH(each, dump->images) {
         const struct image *image = *each;
-        const struct origin *origin = &lineage.origins[image->index];
+        const struct launch_origin *origin = &lineage.origins[image->index];
         if (origin->starter)
             memberships[image->index] =
                 join(builder, memberships[origin->starter->index], origin->starter, origin->windows);
@@ -125,7 +125,7 @@ static void add_started_inside(struct builder *builder, const struct dump *dump)
             join(builder, memberships[launch->by->index], launch->by, &launch->windows);
         for (; member; member = member->rest)
             add_descendant(member->companion, launch_name(launch), NULL,
-                           launch_problem(dump, launch, &builder->obstacles));
+                           launch_problem(dump, launch, builder->obstacles));
     }
     mem_free(memberships);
     lineage_free(&lineage);
@@ -193,9 +193,9 @@ static void insert_companions(struct run *run, struct map *companions)
     map_free(companions);
 }
 
-void companions_add(struct run *run)
+void companions_add(struct run *run, struct obstacle_cache *obstacles)
 {
-    struct builder builder = {0};
+    struct builder builder = {.obstacles = obstacles};
     bool any = false;
     EACH(dump, run->dumps)
         any |= has_descendants(*dump);
@@ -214,8 +214,9 @@ void companions_add(struct run *run)
     insert_companions(run, &builder.companions);
 }
 
-void companions_fill_in(struct run *run, bool (*is_wanted)(const struct window *owner, const void *context),
-                        const void *context)
+struct run *companions_fill_in(const struct run *run,
+                               bool (*is_wanted)(const struct window *owner, const void *context),
+                               const void *context)
 {
     struct map by_key = windows_by_key(run), companions = {0};
     EACH(each, run->windows) {
@@ -227,5 +228,7 @@ void companions_fill_in(struct run *run, bool (*is_wanted)(const struct window *
             *slot_for(&companions, window) = companion;
     }
     map_free(&by_key);
-    insert_companions(run, &companions);
+    struct run *copy = mem_copy(run, sizeof *run);
+    insert_companions(copy, &companions);
+    return copy;
 }

@@ -122,17 +122,17 @@ static const struct launch *find_escaped_starter(struct tracer *tracer, const st
     return place ? *place : NULL;
 }
 
-static struct origin find_origin(struct tracer *tracer, const struct image *image)
+static struct launch_origin find_origin(struct tracer *tracer, const struct image *image)
 {
     if (image->parent)
-        return (struct origin){image->parent, &image->forked_in, false};
+        return (struct launch_origin){image->parent, &image->forked_in, false};
     const struct launch *launch = image->is_first ? NULL : take_program(tracer, image);
     launch = launch ? launch : take_shell(tracer, image);
     launch = launch ? launch : find_escaped_starter(tracer, image);
     if (!launch || launch->by->index >= image->index)
-        return (struct origin){.starter = image->parent_process};
-    return (struct origin){launch->by, &launch->windows,
-                           launch->kind == LAUNCH_EXEC && launch->pid == image->pid};
+        return (struct launch_origin){.starter = image->parent_process};
+    return (struct launch_origin){launch->by, &launch->windows,
+                                  launch->kind == LAUNCH_EXEC && launch->pid == image->pid};
 }
 
 static intptr_t count_fork(struct tracer *tracer, const struct image *parent, int64_t window, int step)

@@ -96,7 +96,7 @@ static void add_image(struct run *run, const struct image *image)
         run->stacks = stacks;
     if (no_stacks && !run->no_stacks)
         run->no_stacks =
-            text_format("%s has no stacks because %s; see countalloc-stacks(7)", image->name, no_stacks);
+            text_format("%s has no stacks because %s; see countalloc(7)", image->name, no_stacks);
     if (taken && !run->signal_taken)
         run->signal_taken = text_format(
             "%s %s signal %d itself, so it opened no window; choose another with COUNTALLOC_SIGNAL",
@@ -127,7 +127,7 @@ static void add_dump(struct run *run, const struct dump *dump, strings *commands
         !text_same(host->name, run->host.name) || !text_same(host->processor, run->host.processor);
 }
 
-struct error *run_load(const char *path, struct run **result)
+struct error *run_load(const char *path, obstacle_finder *find_obstacle, struct run **result)
 {
     struct run *run = *result = NEW(struct run, .path = path);
     TRY(read_dumps(run));
@@ -138,7 +138,8 @@ struct error *run_load(const char *path, struct run **result)
     run->conditions =
         (run->images.count > 0 ? run->images.at[0] : run->dumps.at[0]->images.at[0])->conditions;
     identify_build(run);
-    windows_merge(run);
-    companions_add(run);
+    struct obstacle_cache obstacles = {.find = find_obstacle};
+    windows_merge(run, &obstacles);
+    companions_add(run, &obstacles);
     return NULL;
 }

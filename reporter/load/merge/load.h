@@ -1,7 +1,9 @@
 /* Reads the dumps of one run, and merges them. */
 #pragma once
 
-#include "load/merge/run.h"
+#include "load/merge/processes.h"
+#include "model/run.h"
 
-/* Reads and merges a dump, or every *.dump in and under a folder. */
-FALLIBLE run_load(const char *path, struct run **run);
+/* Reads and merges a dump, or every *.dump in and under a folder. `find_obstacle` is asked about each program
+ * that ran without the shim, and may be NULL. */
+FALLIBLE run_load(const char *path, obstacle_finder *find_obstacle, struct run **run);

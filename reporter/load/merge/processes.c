@@ -2,7 +2,6 @@
 #include "load/merge/processes.h"
 
 #include "base/text.h"
-#include "load/parse/program_file.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -77,7 +76,7 @@ const char *image_unfinished(const struct dump *dump, const struct image *image)
     const char *process = text_format("%s (pid %jd)", image->name, (intmax_t)image->pid);
     if (image_fault(image, "seccomp") && seen.kind != END_SIGNAL)
         return text_format("%s never wrote its figures, and ran under a seccomp filter; allow the calls that "
-                           "countalloc-processes(7) lists, and let it exit",
+                           "countalloc(7) lists, and let it exit",
                            process);
     if (seen.kind == END_EXIT)
         return text_format("%s %s by a raw system call, as Go programs do, so it never wrote its figures; "
@@ -110,11 +109,12 @@ static const char *file_obstacle(const struct dump *dump, const char *path, stru
 {
     enum { FILE_LIMIT = 32 };
     struct utsname host;
-    if (!path || uname(&host) != 0 || !text_same(host.nodename, dump->images.at[0]->conditions->host.name))
+    if (!path || !cache->find || uname(&host) != 0 ||
+        !text_same(host.nodename, dump->images.at[0]->conditions->host.name))
         return NULL;
     void **slot = map_slot(&cache->by_path, path);
     if (!*slot && cache->files_read++ < FILE_LIMIT) {
-        const char *obstacle = program_file_obstacle(path, shim_path(dump), NULL);
+        const char *obstacle = cache->find(path, shim_path(dump), NULL);
         *slot = (void *)(obstacle ? obstacle : "");
     }
     return *slot && **(const char **)slot ? *slot : NULL;

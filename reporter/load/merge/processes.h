@@ -1,7 +1,7 @@
 /* What became of the processes in a dump. */
 #pragma once
 
-#include "load/parse/dump.h"
+#include "model/dump.h"
 
 /* Whether an image is part of the work: all are, except the shell that allocdiff itself started. */
 bool image_counts(const struct dump *dump, const struct image *image);
@@ -18,8 +18,12 @@ const struct window_part *image_part(const struct image *image, const char *name
 /* The detail of a fault of this kind, or NULL. */
 const char *image_fault(const struct image *image, const char *kind);
 
-/* What has been found in programs' files. A zeroed one is empty. */
+/* Looks into a program's file for the reason why the shim did not start in it. See program_file_obstacle. */
+typedef const char *obstacle_finder(const char *path, const char *shim, char *const *environment);
+
+/* What has been found in programs' files. Set the first field, and leave the others zero. */
 struct obstacle_cache {
+    obstacle_finder *find; /* or NULL, to look at no file */
     struct map by_path;
     size_t files_read;
 };

@@ -1,17 +1,7 @@
 /* Makes a window for each test, and says of each that cannot be judged why not. */
 #pragma once
 
-#include "load/merge/run.h"
-
-/* What is known of a test besides its figures. Its window and that of its descendants share it. */
-struct test {
-    const char *window;        /* the name of its own */
-    const struct suite *suite; /* the first that ran it */
-    int64_t passes;            /* how often it ran in a process of its own */
-    const char *output;        /* the last lines of a failure, made plain; or NULL */
-    bool is_left_out;          /* it skipped itself, or it failed as its runner expected */
-    bool is_edited;            /* the diff changes its own body; see suites/edited.h */
-};
+#include "model/run.h"
 
 /* Adds the windows, without figures, to the run and to `by_name`. Call it before any image is summed. */
 void tests_add_windows(struct run *run, struct map *by_name);

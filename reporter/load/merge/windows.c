@@ -118,14 +118,13 @@ static void add_image(struct merger *merger, const struct dump *dump, const stru
     }
 }
 
-static void add_escaped(struct merger *merger, const struct dump *dump)
+static void add_escaped(struct merger *merger, const struct dump *dump, struct obstacle_cache *obstacles)
 {
     struct lineage lineage = lineage_trace(dump);
-    struct obstacle_cache obstacles = {0};
     EACH(launch, lineage.escaped) {
         if ((*launch)->kind == LAUNCH_FORK && !image_counts(dump, (*launch)->by))
             continue;
-        const char *problem = launch_problem(dump, *launch, &obstacles);
+        const char *problem = launch_problem(dump, *launch, obstacles);
         refuse(window_named(merger, launch_name(*launch), true), problem);
         if (!merger->run->unfinished)
             merger->run->unfinished = problem;
@@ -162,7 +161,7 @@ static int in_listing_order(const void *left, const void *right)
                                           : strverscmp(a->name.full, b->name.full);
 }
 
-void windows_merge(struct run *run)
+void windows_merge(struct run *run, struct obstacle_cache *obstacles)
 {
     struct merger merger = {.run = run};
     tests_add_windows(run, &merger.by_name[false]);
@@ -170,7 +169,7 @@ void windows_merge(struct run *run)
         EACH(image, (*dump)->images)
             if (image_counts(*dump, *image) && !(*image)->is_handed_over)
                 add_image(&merger, *dump, *image);
-        add_escaped(&merger, *dump);
+        add_escaped(&merger, *dump, obstacles);
     }
     tests_finish_windows(run);
     map_free(&merger.by_name[false]);

@@ -1,7 +1,7 @@
 /* What a function's declared type says about its part in allocating. */
 #pragma once
 
-#include "load/parse/stack_table.h"
+#include "model/stack_table.h"
 
 #include <elfutils/libdw.h>
 

@@ -1,7 +1,7 @@
 /* Files, lines and inlined functions for frames, from the binaries that are on disk now. */
 #pragma once
 
-#include "load/parse/stack_table.h"
+#include "model/stack_table.h"
 
 /* Fills in the frames of each module that has no sources yet, from a file with the build ID that the dump
  * recorded: the module itself, or one in `debug_folders`. A module without a build ID is used only if

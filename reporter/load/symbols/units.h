@@ -2,7 +2,7 @@
  * which clang does not write, and search a whole unit for each address; so they are indexed here, once. */
 #pragma once
 
-#include "load/parse/stack_table.h"
+#include "model/stack_table.h"
 
 #include <elfutils/libdw.h>
 

@@ -53,7 +53,7 @@ static void write_window(const struct destination *destination, struct call_tree
             has_weight &= window_has_weight(sides.runs[side], sides.windows[side], destination->weight);
         }
     SORT(stacks, by_node);
-    void *mark = mem_mark();
+    USE_ARENA(destination->scratch);
     for (size_t i = 0; has_weight && i < stacks.count;) {
         const uint32_t node = stacks.at[i].node;
         int64_t counts[SIDES] = {0};
@@ -70,15 +70,15 @@ static void write_window(const struct destination *destination, struct call_tree
         }
         fprintf(destination->out, " %jd\n", (intmax_t)counts[HEAD]);
     }
-    mem_free_since(mark);
+    arena_clear(destination->scratch);
     mem_free(stacks.at);
 }
 
-void folded_verdict(const struct destination *destination, const struct verdict *verdict)
+void folded_verdict(const struct destination *destination, const struct report *report)
 {
     struct call_tree tree = {.by_line = false};
-    EACH(row, verdict->rows)
-        write_window(destination, &tree, (*row)->key, sides_of_row(verdict, *row), !verdict->budget);
+    EACH(row, report->verdict->rows)
+        write_window(destination, &tree, (*row)->key, sides_of_row(report, *row), !report->verdict->budget);
 }
 
 void folded_listing(const struct destination *destination, const struct listing *listing)

@@ -1,7 +1,7 @@
 /* GitHub's workflow commands: an annotation on the line to blame, for each window that regressed, or if
  * several did, for each cause. */
 #include "base/text.h"
-#include "load/parse/hunks.h"
+#include "model/hunks.h"
 #include "render/cause_text.h"
 #include "render/details.h"
 #include "render/format.h"
@@ -45,22 +45,22 @@ static void annotate(FILE *out, struct spot spot, const char *title, const char 
 }
 
 /* GitHub shows an annotation beside the diff only on a line that is near a change. */
-static struct spot spot_as_built(const struct verdict *verdict, const struct origin *origin)
+static struct spot spot_as_built(const struct report *report, const struct origin *origin)
 {
     const struct edit *edits[] = {origin->edit, origin->declaration};
     for (size_t i = 0; i < LENGTH(edits); i++)
         if (edits[i] && edits[i]->side == HEAD && edits[i]->text)
             return (struct spot){edits[i]->path, edits[i]->line};
     const struct source_frame *source = origin->chain.at[0];
-    return (struct spot){origin->side == HEAD ? phrase_path(verdict->source_root, source->file) : NULL,
+    return (struct spot){origin->side == HEAD ? phrase_path(report->source_root, source->file) : NULL,
                          source->line};
 }
 
 /* A line that the pull request's own head lacks has no place there. */
-static struct spot spot_of(const struct verdict *verdict, const struct origin *origin)
+static struct spot spot_of(const struct report *report, const struct origin *origin)
 {
-    const struct spot built = origin ? spot_as_built(verdict, origin) : (struct spot){0};
-    const struct changed_file *file = hunks_file(verdict->annotation_hunks, BASE, built.file);
+    const struct spot built = origin ? spot_as_built(report, origin) : (struct spot){0};
+    const struct changed_file *file = hunks_file(report->annotation_hunks, BASE, built.file);
     if (!file || !text_same(file->path, built.file))
         return built;
     const int64_t line = changed_file_map_line(file, built.line);
@@ -75,30 +75,31 @@ static const struct origin *first_origin(const struct blame *blame)
                                       : NULL;
 }
 
-static void annotate_cause(FILE *out, const struct verdict *verdict, const struct cause *cause)
+static void annotate_cause(FILE *out, const struct report *report, const struct cause *cause)
 {
     const size_t count = cause->windows.count;
     const char *subject = count == 1 ? text_plain(text_cut(cause->windows.at->row->key, NAME_LIMIT))
-                                     : text_format("%s %ss", number_visible(count), phrase_noun(verdict));
-    annotate(out, spot_of(verdict, cause->origin), text_format("%s regressed", subject),
-             text_format("%s%s", cause_text_one(verdict, cause), cause_text_first_rise(verdict)));
+                                     : text_format("%s %ss", number_visible(count), phrase_noun(report));
+    annotate(out, spot_of(report, cause->origin), text_format("%s regressed", subject),
+             text_format("%s%s", cause_text_one(report, cause), cause_text_first_rise(report)));
 }
 
-void github_verdict(const struct destination *destination, const struct verdict *verdict)
+void github_verdict(const struct destination *destination, const struct report *report)
 {
-    const struct causes *causes = verdict->causes;
-    const bool by_cause = causes && causes->window_count > 1 && verdict->counts.regressed > 0;
+    const struct causes *causes = report->explanation.causes;
+    const bool by_cause = causes && causes->window_count > 1 && report->verdict->counts.regressed > 0;
     size_t written = 0;
     for (; by_cause && written < causes->list.count && written < ANNOTATIONS; written++)
-        annotate_cause(destination->out, verdict, &causes->list.at[written]);
-    for (size_t i = 0; i < verdict->counts.regressed && written < ANNOTATIONS; i++) {
-        const struct row *row = verdict->rows.at[i];
-        if (by_cause && causes_explain(verdict, row))
+        annotate_cause(destination->out, report, &causes->list.at[written]);
+    for (size_t i = 0; i < report->verdict->counts.regressed && written < ANNOTATIONS; i++) {
+        const struct row *row = report->verdict->rows.at[i];
+        const struct blame *blame = report_blame(report, row);
+        if (by_cause && blame && blame->has_causes)
             continue;
-        annotate(destination->out, spot_of(verdict, first_origin(row->blame)),
+        annotate(destination->out, spot_of(report, first_origin(blame)),
                  text_format("%s regressed", text_plain(text_cut(row->key, NAME_LIMIT))),
-                 text_format("%s\n%s%s", phrase_rises(row), details_of_row(verdict, row, destination->top),
-                             cause_text_first_rise(verdict)));
+                 text_format("%s\n%s%s", phrase_rises(row), details_of_row(report, row, destination->top),
+                             cause_text_first_rise(report)));
         written++;
     }
 }

@@ -1,4 +1,4 @@
-/* `show --format json`: see allocdiff-json(5). */
+/* `show --format json`: see countalloc-reports(7). */
 #include "explain/profile/timeline.h"
 #include "load/frames/operation.h"
 #include "load/frames/source_text.h"
@@ -151,9 +151,9 @@ void json_listing(const struct destination *destination, const struct listing *l
         SET(document, "findings", findings_json(listing));
     struct json_stream stream = json_stream_open(destination->out, document, "windows");
     EACH(listed, listing->windows) {
-        void *mark = mem_mark();
+        USE_ARENA(destination->scratch);
         json_stream_add(&stream, window_json(listing, listed->window));
-        mem_free_since(mark);
+        arena_clear(destination->scratch);
     }
     json_stream_close(&stream);
 }

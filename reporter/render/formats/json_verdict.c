@@ -1,6 +1,6 @@
-/* perf-verdict/1: see allocdiff-json(5). */
-#include "explain/blame/causes.h"
+/* perf-verdict/1: see countalloc-reports(7). */
 #include "judge/compare/timing.h"
+#include "model/report.h"
 #include "render/format.h"
 #include "render/json_parts.h"
 #include "render/phrases.h"
@@ -147,17 +147,17 @@ static json_t *cause_json(const char *root, const struct cause *cause)
     return object;
 }
 
-static void set_causes(json_t *document, const struct verdict *verdict)
+static void set_causes(json_t *document, const struct report *report)
 {
     json_t *causes = json_array();
-    if (verdict->causes)
-        EACH(cause, verdict->causes->list)
-            json_array_append_new(causes, cause_json(verdict->source_root, cause));
+    if (report->explanation.causes)
+        EACH(cause, report->explanation.causes->list)
+            json_array_append_new(causes, cause_json(report->source_root, cause));
     SET(document, "causes", causes);
-    if (verdict->first_rise.commit)
+    if (report->first_rise.commit)
         SET(document, "firstRise",
-            json_pack("{so so}", "commit", json_text(verdict->first_rise.commit), "subject",
-                      json_text(verdict->first_rise.subject)));
+            json_pack("{so so}", "commit", json_text(report->first_rise.commit), "subject",
+                      json_text(report->first_rise.subject)));
 }
 
 static void set_blame(json_t *object, const char *root, const struct blame *blame)
@@ -186,7 +186,7 @@ static void set_blame(json_t *object, const char *root, const struct blame *blam
     SET(object, "varying", varying);
 }
 
-static json_t *row_json(const struct verdict *verdict, const struct row *row)
+static json_t *row_json(const struct report *report, const struct row *row)
 {
     const strings tags = name_tags(&row->name);
     json_t *object = json_pack("{so so so}", "fullName", json_text(row->name.key), "parameters",
@@ -208,71 +208,75 @@ static json_t *row_json(const struct verdict *verdict, const struct row *row)
     for (enum side side = 0; side < SIDES; side++)
         SET(object, side_names[side], json_figures(row->figures[side]));
     SET(object, "axes", axes_json(row));
-    if (row->blame)
-        set_blame(object, verdict->source_root, row->blame);
+    if (report_blame(report, row))
+        set_blame(object, report->source_root, report_blame(report, row));
     return object;
 }
 
-static json_t *summary_json(const struct verdict *verdict)
+static json_t *summary_json(const struct report *report)
 {
     json_t *added = json_array(), *removed = json_array();
     json_int_t allocs[STATUS_REGRESSED + 1] = {0}, times[STATUS_REGRESSED + 1] = {0};
-    EACH(each, verdict->rows) {
+    EACH(each, report->verdict->rows) {
         const struct row *row = *each;
         if (row->presence != MATCHED)
             json_array_append_new(row->presence == ADDED ? added : removed, json_text(row->name.key));
         allocs[row_alloc_status(row)] += !row->accepted;
         times[row->axes[AXIS_TIME].status] += !row->accepted;
     }
-    return json_pack("{sI so so sI sI sI sI sI sI}", "matched", (json_int_t)verdict->counts.matched, "added",
-                     added, "removed", removed, "allocRegressed", allocs[STATUS_REGRESSED], "allocImproved",
-                     allocs[STATUS_IMPROVED], "meanRegressed", times[STATUS_REGRESSED], "meanImproved",
-                     times[STATUS_IMPROVED], "unstable", (json_int_t)verdict->counts.unstable, "accepted",
-                     (json_int_t)verdict->counts.accepted);
+    return json_pack("{sI so so sI sI sI sI sI sI}", "matched", (json_int_t)report->verdict->counts.matched,
+                     "added", added, "removed", removed, "allocRegressed", allocs[STATUS_REGRESSED],
+                     "allocImproved", allocs[STATUS_IMPROVED], "meanRegressed", times[STATUS_REGRESSED],
+                     "meanImproved", times[STATUS_IMPROVED], "unstable",
+                     (json_int_t)report->verdict->counts.unstable, "accepted",
+                     (json_int_t)report->verdict->counts.accepted);
 }
 
-static json_t *both_sides(const struct verdict *verdict, json_t *(*describe)(const struct run *))
+static json_t *both_sides(const struct report *report, json_t *(*describe)(const struct run *))
 {
     json_t *object = json_object();
     for (enum side side = 0; side < SIDES; side++)
         SET(object, side_names[side],
-            describe(verdict->runs[side].count > 0 ? verdict->runs[side].at[0] : NULL));
+            describe(report->verdict->runs[side].count > 0 ? report->verdict->runs[side].at[0] : NULL));
     return object;
 }
 
-static json_t *document_for(const struct verdict *verdict, const char *result)
+static json_t *document_for(const struct report *report, const char *result)
 {
-    const struct rules *rules = verdict->rules;
-    return json_pack(
-        "{ss ss sb s{so so} s{sb so sb si} so so so s{so so} so}", "schema", "perf-verdict/1", "result",
-        result, "regressed", verdict->result == RESULT_REGRESSED, "thresholds", "allocPct",
-        rules ? json_exact(rules->alloc_threshold) : json_null(), "timePct",
-        rules ? json_exact(rules->time_threshold) : json_null(), "time", "reliable", !verdict->time_reason,
-        "reason", json_text(verdict->time_reason), "crossMachine", verdict->cross_machine, "minSamples",
-        TIME_MIN_SAMPLES, "hosts", both_sides(verdict, json_host), "summary", summary_json(verdict), "builds",
-        both_sides(verdict, json_build), "commits", side_names[BASE], json_text(verdict->commits[BASE]),
-        side_names[HEAD], json_text(verdict->commits[HEAD]), "notes", json_texts(&verdict->notes));
+    const struct rules *rules = report->verdict->rules;
+    const strings notes = report_notes(report);
+    return json_pack("{ss ss sb s{so so} s{sb so sb si} so so so s{so so} so}", "schema", "perf-verdict/1",
+                     "result", result, "regressed", report->verdict->result == RESULT_REGRESSED, "thresholds",
+                     "allocPct", rules ? json_exact(rules->alloc_threshold) : json_null(), "timePct",
+                     rules ? json_exact(rules->time_threshold) : json_null(), "time", "reliable",
+                     !report->verdict->time_reason, "reason", json_text(report->verdict->time_reason),
+                     "crossMachine", report->verdict->cross_machine, "minSamples", TIME_MIN_SAMPLES, "hosts",
+                     both_sides(report, json_host), "summary", summary_json(report), "builds",
+                     both_sides(report, json_build), "commits", side_names[BASE],
+                     json_text(report->commits[BASE]), side_names[HEAD], json_text(report->commits[HEAD]),
+                     "notes", json_texts(&notes));
 }
 
-void json_verdict(const struct destination *destination, const struct verdict *verdict)
+void json_verdict(const struct destination *destination, const struct report *report)
 {
-    const char *result = (const char *const[]){"neutral", "improved", "regressed"}[verdict->result];
-    json_t *document = document_for(verdict, result);
-    set_causes(document, verdict);
+    const char *result = (const char *const[]){"neutral", "improved", "regressed"}[report->verdict->result];
+    json_t *document = document_for(report, result);
+    set_causes(document, report);
     struct json_stream stream = json_stream_open(destination->out, document, "benchmarks");
-    EACH(row, verdict->rows)
+    EACH(row, report->verdict->rows)
         if ((*row)->figures[BASE] && (*row)->figures[HEAD]) {
-            void *mark = mem_mark();
-            json_stream_add(&stream, row_json(verdict, *row));
-            mem_free_since(mark);
+            USE_ARENA(destination->scratch);
+            json_stream_add(&stream, row_json(report, *row));
+            arena_clear(destination->scratch);
         }
     json_stream_close(&stream);
 }
 
 void json_error(const struct destination *destination, const struct error *error)
 {
-    json_t *document = document_for(&(struct verdict){.time_reason = "there is no verdict"},
-                                    error->no_match ? "no-match" : "error");
+    json_t *document =
+        document_for(&(struct report){.verdict = &(struct verdict){.time_reason = "there is no verdict"}},
+                     error->no_match ? "no-match" : "error");
     SET(document, "error", json_text(error->message));
     struct json_stream stream = json_stream_open(destination->out, document, "benchmarks");
     json_stream_close(&stream);

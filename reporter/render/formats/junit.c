@@ -25,7 +25,7 @@ static bool is_skipped(const struct row *row)
     return row->presence != MATCHED && !row->regressed;
 }
 
-static void write_case(const struct destination *destination, const struct verdict *verdict,
+static void write_case(const struct destination *destination, const struct report *report,
                        const struct row *row)
 {
     FILE *out = destination->out;
@@ -34,8 +34,8 @@ static void write_case(const struct destination *destination, const struct verdi
         fputs("/>\n", out);
         return;
     }
-    const char *details = markup_xml(details_of_row(verdict, row, destination->top)),
-               *status = phrase_status(verdict, row);
+    const char *details = markup_xml(details_of_row(report, row, destination->top)),
+               *status = phrase_status(report, row);
     const char *rises = markup_xml(phrase_rises(row));
     if (row->regressed)
         fprintf(out, ">\n      <failure type=\"regression\" message=\"%s\">%s\n%s</failure>\n", rises, rises,
@@ -54,30 +54,30 @@ static void write_property(FILE *out, const char *name, const char *text)
 }
 
 /* The schema has the suite's own output after its cases, so the causes lead as its properties. */
-static void write_causes(const struct destination *destination, const struct verdict *verdict)
+static void write_causes(const struct destination *destination, const struct report *report)
 {
-    const struct causes *causes = verdict->causes;
+    const struct causes *causes = report->explanation.causes;
     const size_t count = causes && causes->leads ? causes->list.count : 0;
-    if (count == 0 && !verdict->first_rise.commit)
+    if (count == 0 && !report->first_rise.commit)
         return;
     fputs("    <properties>\n", destination->out);
-    if (verdict->first_rise.commit)
-        write_property(destination->out, "firstRise", cause_text_first_rise(verdict));
+    if (report->first_rise.commit)
+        write_property(destination->out, "firstRise", cause_text_first_rise(report));
     for (size_t i = 0; i < count && i < destination->top; i++)
         write_property(destination->out, text_format("cause %zu", i + 1),
-                       cause_text_one(verdict, &causes->list.at[i]));
+                       cause_text_one(report, &causes->list.at[i]));
     fputs("    </properties>\n", destination->out);
 }
 
-void junit_verdict(const struct destination *destination, const struct verdict *verdict)
+void junit_verdict(const struct destination *destination, const struct report *report)
 {
     size_t skipped = 0;
-    EACH(row, verdict->rows)
+    EACH(row, report->verdict->rows)
         skipped += is_skipped(*row);
-    open_suite(destination->out, verdict->rows.count, verdict->counts.regressed, 0, skipped);
-    write_causes(destination, verdict);
-    EACH(row, verdict->rows)
-        write_case(destination, verdict, *row);
+    open_suite(destination->out, report->verdict->rows.count, report->verdict->counts.regressed, 0, skipped);
+    write_causes(destination, report);
+    EACH(row, report->verdict->rows)
+        write_case(destination, report, *row);
     close_suite(destination->out);
 }
 

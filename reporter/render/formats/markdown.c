@@ -51,7 +51,7 @@ static size_t length_of(FILE *out)
     return (size_t)ftell(out);
 }
 
-static void write_row(FILE *out, const struct verdict *verdict, const struct row *row, const bool *columns)
+static void write_row(FILE *out, const struct report *report, const struct row *row, const bool *columns)
 {
     fprintf(out, "| %s | %s |", code(row->key, NAME_LIMIT), phrase_ops(row));
     for (enum axis axis = 0; axis < AXES; axis++) {
@@ -61,13 +61,13 @@ static void write_row(FILE *out, const struct verdict *verdict, const struct row
     }
     if (columns[AXIS_TIME])
         fprintf(out, " %.1f%% | %.1f%% |", row->time_noise, row->time_limit);
-    fprintf(out, " %s |\n", phrase_status(verdict, row));
+    fprintf(out, " %s |\n", phrase_status(report, row));
 }
 
-static void write_table(FILE *out, const struct verdict *verdict)
+static void write_table(FILE *out, const struct report *report)
 {
     bool columns[AXES];
-    phrase_columns(verdict, columns);
+    phrase_columns(report, columns);
     size_t count = columns[AXIS_TIME] ? 3 : 1, left_out = 0;
     fputs("\n| window | ops |", out);
     for (enum axis axis = 0; axis < AXES; axis++)
@@ -79,9 +79,9 @@ static void write_table(FILE *out, const struct verdict *verdict)
     while (count-- > 0)
         fputs("---|", out);
     fputc('\n', out);
-    EACH(row, verdict->rows)
+    EACH(row, report->verdict->rows)
         if (row_is_notable(*row) && length_of(out) < TABLE_END)
-            write_row(out, verdict, *row, columns);
+            write_row(out, report, *row, columns);
         else
             left_out += row_is_notable(*row);
     if (left_out > 0)
@@ -89,32 +89,33 @@ static void write_table(FILE *out, const struct verdict *verdict)
                 number_visible(left_out));
 }
 
-static void write_causes(FILE *out, const struct verdict *verdict, size_t top)
+static void write_causes(FILE *out, const struct report *report, size_t top)
 {
-    if (verdict->first_rise.commit)
-        fprintf(out, "\nThe first rise is at %s, %s.\n", code(verdict->first_rise.commit, NAME_LIMIT),
-                code(verdict->first_rise.subject, NAME_LIMIT));
-    const char *causes = cause_text_list(verdict, top);
+    if (report->first_rise.commit)
+        fprintf(out, "\nThe first rise is at %s, %s.\n", code(report->first_rise.commit, NAME_LIMIT),
+                code(report->first_rise.subject, NAME_LIMIT));
+    const char *causes = cause_text_list(report, top);
     while (top > 0 && strlen(preformatted(causes)) > CAUSES_END)
-        causes = cause_text_list(verdict, top /= 2);
+        causes = cause_text_list(report, top /= 2);
     if (*causes)
         fprintf(out, "\n%s", preformatted(causes));
 }
 
-static void write_windows(FILE *out, const struct verdict *verdict)
+static void write_windows(FILE *out, const struct report *report)
 {
-    const bool is_folded = verdict->causes && verdict->causes->window_count > CAUSE_WINDOWS_NAMED;
+    const bool is_folded =
+        report->explanation.causes && report->explanation.causes->window_count > CAUSE_WINDOWS_NAMED;
     if (is_folded)
-        fprintf(out, "\n<details><summary>The %ss that changed</summary>\n", phrase_noun(verdict));
-    write_table(out, verdict);
+        fprintf(out, "\n<details><summary>The %ss that changed</summary>\n", phrase_noun(report));
+    write_table(out, report);
     if (is_folded)
         fputs("\n</details>\n", out);
 }
 
-static void write_details(FILE *out, const struct verdict *verdict, size_t top)
+static void write_details(FILE *out, const struct report *report, size_t top)
 {
-    EACH(row, verdict->rows) {
-        const char *details = details_beside_causes(verdict, *row, top);
+    EACH(row, report->verdict->rows) {
+        const char *details = details_beside_causes(report, *row, top);
         if (!*details)
             continue;
         const char *block = text_format("\n<details><summary><code>%s</code></summary>\n\n%s\n</details>\n",
@@ -128,9 +129,9 @@ static void write_details(FILE *out, const struct verdict *verdict, size_t top)
     }
 }
 
-static void write_notes(FILE *out, const struct verdict *verdict)
+static void write_notes(FILE *out, const struct report *report)
 {
-    const strings notes = phrase_notes(verdict);
+    const strings notes = phrase_notes(report);
     strings kept = {0};
     size_t length = length_of(out);
     EACH(note, notes) {
@@ -145,51 +146,51 @@ static void write_notes(FILE *out, const struct verdict *verdict)
 }
 
 /* The window that regressed, or a glob of what the names of several start with. */
-static const char *glob_of_regressed(const struct verdict *verdict)
+static const char *glob_of_regressed(const struct report *report)
 {
-    const char *first = verdict->rows.at[0]->name.key;
-    if (verdict->counts.regressed == 1)
+    const char *first = report->verdict->rows.at[0]->name.key;
+    if (report->verdict->counts.regressed == 1)
         return first;
     size_t common = strcspn(first, "*?[\\");
-    for (size_t i = 1; i < verdict->counts.regressed; i++)
-        while (strncmp(first, verdict->rows.at[i]->name.key, common) != 0)
+    for (size_t i = 1; i < report->verdict->counts.regressed; i++)
+        while (strncmp(first, report->verdict->rows.at[i]->name.key, common) != 0)
             common--;
     while (common > 0 && !strchr("/:.", first[common - 1]))
         common--;
     return text_format("%.*s*", (int)common, first);
 }
 
-static void write_next_steps(FILE *out, const struct verdict *verdict)
+static void write_next_steps(FILE *out, const struct report *report)
 {
-    if (verdict->reproduce)
-        fprintf(out, "\nTo reproduce: %s\n", code(verdict->reproduce, TEXT_LIMIT));
-    if (verdict->result != RESULT_REGRESSED)
+    if (report->reproduce)
+        fprintf(out, "\nTo reproduce: %s\n", code(report->reproduce, TEXT_LIMIT));
+    if (report->verdict->result != RESULT_REGRESSED)
         return;
-    const char *key = glob_of_regressed(verdict),
+    const char *key = glob_of_regressed(report),
                *flag = text_format("--accept %s", text_shell_words(&key, 1));
-    if (verdict->commits[HEAD])
+    if (report->commits[HEAD])
         fprintf(out, "\nTo accept a deliberate rise, add the commit trailer %s.\n",
                 code(text_format("Allocdiff-Accept: %s", key), NAME_LIMIT));
     else
         fprintf(out, "\nTo accept a deliberate rise, add %s.\n",
-                code(text_format("%s%s", verdict->budget ? "--update " : "", flag), NAME_LIMIT));
+                code(text_format("%s%s", report->verdict->budget ? "--update " : "", flag), NAME_LIMIT));
 }
 
-void markdown_verdict(const struct destination *destination, const struct verdict *verdict)
+void markdown_verdict(const struct destination *destination, const struct report *report)
 {
     struct writer writer;
     FILE *out = writer_open(&writer);
-    fprintf(out, "### %s: %s\n", phrase_result(verdict),
-            markup_escape(text_cut(phrase_counts(verdict), NAME_LIMIT), special));
-    if (verdict->commits[HEAD])
-        fprintf(out, "\nBase %s, head %s.\n", code(verdict->commits[BASE], NAME_LIMIT),
-                code(verdict->commits[HEAD], NAME_LIMIT));
-    write_causes(out, verdict, destination->top);
-    if (row_is_notable(verdict->rows.at[0]))
-        write_windows(out, verdict);
-    write_details(out, verdict, destination->top);
-    write_notes(out, verdict);
-    write_next_steps(out, verdict);
+    fprintf(out, "### %s: %s\n", phrase_result(report),
+            markup_escape(text_cut(phrase_counts(report), NAME_LIMIT), special));
+    if (report->commits[HEAD])
+        fprintf(out, "\nBase %s, head %s.\n", code(report->commits[BASE], NAME_LIMIT),
+                code(report->commits[HEAD], NAME_LIMIT));
+    write_causes(out, report, destination->top);
+    if (row_is_notable(report->verdict->rows.at[0]))
+        write_windows(out, report);
+    write_details(out, report, destination->top);
+    write_notes(out, report);
+    write_next_steps(out, report);
     fputs(writer_close(&writer), destination->out);
 }
 

@@ -35,7 +35,7 @@ static void write_notes(const struct destination *destination, const strings *no
         fprintf(destination->out, "%snote: %s\n", note == notes->at ? "\n" : "", text_plain(*note));
 }
 
-static void add_row(struct table *table, const struct verdict *verdict, const struct row *row,
+static void add_row(struct table *table, const struct report *report, const struct row *row,
                     const bool *columns)
 {
     table_cell(table, text_plain(row->key));
@@ -48,7 +48,7 @@ static void add_row(struct table *table, const struct verdict *verdict, const st
         table_cell(table, timed ? text_format("%.1f%%", row->time_noise) : "-");
         table_cell(table, timed ? text_format("%.1f%%", row->time_limit) : "-");
     }
-    table_cell(table, phrase_status(verdict, row));
+    table_cell(table, phrase_status(report, row));
 }
 
 static void add_headings(struct table *table, const struct destination *destination, const bool *columns)
@@ -66,64 +66,66 @@ static void add_headings(struct table *table, const struct destination *destinat
     }
 }
 
-static void write_rows(const struct destination *destination, const struct verdict *verdict)
+static void write_rows(const struct destination *destination, const struct report *report)
 {
     bool columns[AXES];
-    phrase_columns(verdict, columns);
+    phrase_columns(report, columns);
     struct table table = {.alignment = "lr"};
-    const bool all_quiet = !row_is_notable(verdict->rows.at[0]) && verdict->rows.count <= QUIET_ROWS_SHOWN;
+    const bool all_quiet =
+        !row_is_notable(report->verdict->rows.at[0]) && report->verdict->rows.count <= QUIET_ROWS_SHOWN;
     bool spaced = false, any = false;
     size_t folded = 0;
-    EACH(row, verdict->rows) {
-        if (causes_fold(verdict, *row) && folded++ >= destination->top)
+    EACH(row, report->verdict->rows) {
+        if (report_folds(report, *row) && folded++ >= destination->top)
             continue;
-        void *mark = mem_mark();
-        const char *details = details_beside_causes(verdict, *row, destination->top);
+        USE_ARENA(destination->scratch);
+        const char *details = details_beside_causes(report, *row, destination->top);
         if (all_quiet || row_is_notable(*row) || *details) {
             if (!any)
                 add_headings(&table, destination, columns);
             table_after(&table, spaced ? "\n" : "");
             table_line(&table, paint(destination, colour_of(*row)));
-            add_row(&table, verdict, *row, columns);
+            add_row(&table, report, *row, columns);
             any = true;
             spaced = *details;
             table_after(&table, spaced ? text_format("\n%s", details) : "");
         }
-        mem_free_since(mark);
+        arena_clear(destination->scratch);
     }
     table_write(&table, destination->out);
     if (folded > destination->top)
         fprintf(destination->out, "\nand %s more %s%s under the causes above; --top shows more\n",
-                number_visible(folded - destination->top), phrase_noun(verdict),
+                number_visible(folded - destination->top), phrase_noun(report),
                 plural(folded - destination->top));
 }
 
-void text_verdict(const struct destination *destination, const struct verdict *verdict)
+void text_verdict(const struct destination *destination, const struct report *report)
 {
-    const char *colour = verdict->result == RESULT_REGRESSED ? BOLD RED : BOLD GREEN;
-    fprintf(destination->out, "%s%s%s  %s\n", destination->colour ? colour : "", phrase_result(verdict),
-            destination->colour ? PLAIN : "", phrase_counts(verdict));
-    const char *const parts[] = {cause_text_first_rise(verdict), cause_text_list(verdict, destination->top)};
+    const char *colour = report->verdict->result == RESULT_REGRESSED ? BOLD RED : BOLD GREEN;
+    fprintf(destination->out, "%s%s%s  %s\n", destination->colour ? colour : "", phrase_result(report),
+            destination->colour ? PLAIN : "", phrase_counts(report));
+    const char *const parts[] = {cause_text_first_rise(report), cause_text_list(report, destination->top)};
     for (size_t i = 0; i < LENGTH(parts); i++)
         if (*parts[i])
             fprintf(destination->out, "\n%s", parts[i]);
-    write_rows(destination, verdict);
-    const strings notes = phrase_notes(verdict);
+    write_rows(destination, report);
+    const strings notes = phrase_notes(report);
     write_notes(destination, &notes);
 }
 
-void text_stability(const struct destination *destination, const struct verdict *verdict)
+void text_stability(const struct destination *destination, const struct report *report)
 {
-    const size_t count = verdict->runs[HEAD].count, total = verdict->rows.count;
-    if (verdict->counts.unstable == 0)
+    const size_t count = report->verdict->runs[HEAD].count, total = report->verdict->rows.count;
+    if (report->verdict->counts.unstable == 0)
         fprintf(destination->out, "STEADY  %zu window%s, the same in %zu runs\n", total, plural(total),
                 count);
     else
-        fprintf(destination->out, "UNSTABLE  %zu of %zu window%s, over %zu runs\n", verdict->counts.unstable,
-                total, plural(total), count);
-    EACH(row, verdict->rows)
+        fprintf(destination->out, "UNSTABLE  %zu of %zu window%s, over %zu runs\n",
+                report->verdict->counts.unstable, total, plural(total), count);
+    EACH(row, report->verdict->rows)
         if (row_is_unstable(*row))
             fprintf(destination->out, "\n%s\n%s", text_plain((*row)->key),
-                    details_of_row(verdict, *row, destination->top));
-    write_notes(destination, &verdict->notes);
+                    details_of_row(report, *row, destination->top));
+    const strings notes = report_notes(report);
+    write_notes(destination, &notes);
 }

@@ -2,7 +2,7 @@
 #include "render/page/advice.h"
 
 #include "base/text.h"
-#include "explain/blame/causes.h"
+#include "model/report.h"
 #include "render/json_parts.h"
 #include "render/listing_findings.h"
 #include "render/phrases.h"
@@ -70,15 +70,15 @@ static json_t *cause_json(const struct cause *cause, struct page_code *code, con
     return entry;
 }
 
-json_t *page_causes(const struct verdict *verdict, struct page_code *code)
+json_t *page_causes(const struct report *report, struct page_code *code)
 {
     json_t *entries = json_array();
-    if (!verdict->causes)
+    if (!report->explanation.causes)
         return entries;
     struct map row_numbers = {0};
-    for (size_t i = 0; i < verdict->rows.count; i++)
-        *map_pair_slot(&row_numbers, (uintptr_t)verdict->rows.at[i], 0) = (void *)i;
-    EACH(cause, verdict->causes->list)
+    for (size_t i = 0; i < report->verdict->rows.count; i++)
+        *map_pair_slot(&row_numbers, (uintptr_t)report->verdict->rows.at[i], 0) = (void *)i;
+    EACH(cause, report->explanation.causes->list)
         json_array_append_new(entries, cause_json(cause, code, &row_numbers));
     map_free(&row_numbers);
     return entries;

@@ -4,9 +4,10 @@
 
 #include "base/json.h"
 #include "explain/profile/listing.h"
+#include "model/report.h"
 #include "render/page/code.h"
 
-json_t *page_causes(const struct verdict *verdict, struct page_code *code);
+json_t *page_causes(const struct report *report, struct page_code *code);
 json_t *page_findings(const struct listing *listing, struct page_code *code);
 
 /* The weight that shows a change on an axis. */

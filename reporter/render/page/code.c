@@ -26,7 +26,7 @@ struct place {
 
 struct page_code {
     const char *source_root;
-    const struct hunks *trees;
+    struct edits *trees;
     struct call_tree tree;
     strings functions;
     VECTOR(struct file) files;
@@ -38,7 +38,7 @@ struct page_code {
 
 struct page_code *page_code_new(const char *source_root, const struct hunks *trees)
 {
-    return NEW(struct page_code, .source_root = source_root, .trees = trees, .tree.by_line = true,
+    return NEW(struct page_code, .source_root = source_root, .trees = edits_new(trees), .tree.by_line = true,
                .operations = json_object());
 }
 
@@ -60,7 +60,7 @@ static size_t function_number(struct page_code *code, const struct function *fun
 static const char *text_of(const struct page_code *code, enum side side, const struct source_frame *source)
 {
     if (code->trees && source->file)
-        return edits_file(edits_of(code->trees), side, source->file)->text;
+        return edits_file(code->trees, side, source->file)->text;
     return source_line(code->source_root, source) ? source_text_of(source->file) : NULL;
 }
 
@@ -158,14 +158,14 @@ static void write_places(const struct page_code *code, FILE *out)
     fputc(']', out);
 }
 
-static void write_files(struct page_code *code, FILE *out)
+static void write_files(struct page_code *code, FILE *out, struct arena *scratch)
 {
     struct json_stream stream = json_stream_open(out, NULL, NULL);
     EACH(file, code->files) {
-        void *mark = mem_mark();
+        USE_ARENA(scratch);
         json_stream_add(&stream, json_pack("{so so}", "path", json_text(text_plain(file->path)), "lines",
                                            lines_json(file)));
-        mem_free_since(mark);
+        arena_clear(scratch);
     }
     json_stream_close(&stream);
 }
@@ -178,7 +178,7 @@ static void write_functions(const struct page_code *code, FILE *out)
     json_stream_close(&stream);
 }
 
-void page_code_write(struct page_code *code, FILE *out)
+void page_code_write(struct page_code *code, FILE *out, struct arena *scratch)
 {
     /* The nodes come first, because they add places, files and functions. */
     fputs("{\"nodes\": ", out);
@@ -186,7 +186,7 @@ void page_code_write(struct page_code *code, FILE *out)
     fputs(",\n\"places\": ", out);
     write_places(code, out);
     fputs(",\n\"files\": ", out);
-    write_files(code, out);
+    write_files(code, out, scratch);
     fputs(",\"functions\": ", out);
     write_functions(code, out);
     fputs(",\"operations\": ", out);

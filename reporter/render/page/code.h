@@ -2,12 +2,12 @@
  * and the tree of calls. All windows share it, and refer to it by number. */
 #pragma once
 
-#include "load/parse/hunks.h"
+#include "model/hunks.h"
 #include "render/call_tree.h"
 
 #include <stdio.h>
 
-/* It grows as it is used, so do not use it after a mem_mark. */
+/* It grows as it is used, so do not use it inside a scratch arena. */
 struct page_code;
 
 /* `trees` is the verdict's, or NULL. */
@@ -22,4 +22,4 @@ size_t page_code_place(struct page_code *code, enum side side, const struct sour
 void page_code_add_operation(struct page_code *code, const struct run *run, const struct call_row *row);
 
 /* Writes the JSON that script/data.js describes as CodeData. */
-void page_code_write(struct page_code *code, FILE *out);
+void page_code_write(struct page_code *code, FILE *out, struct arena *scratch);

@@ -31,7 +31,7 @@ EMBED(page_script,
 
 /* One of the first three is set. */
 struct page {
-    const struct verdict *verdict;
+    const struct report *report;
     const struct listing *listing;
     const struct error *error;
     struct page_code *code;
@@ -60,8 +60,8 @@ static FILE *open_data(FILE *out)
 
 static void write_summary(const struct destination *destination, const struct page *page)
 {
-    if (page->verdict)
-        page_summary_of_verdict(destination, page->verdict, page->code);
+    if (page->report)
+        page_summary_of_verdict(destination, page->report, page->code);
     else if (page->listing)
         page_summary_of_listing(destination, page->listing, page->code);
     else
@@ -72,9 +72,9 @@ static void write_summary(const struct destination *destination, const struct pa
 static void write_profiles(FILE *out, const struct page *page)
 {
     struct page_profiles profiles = {out, .code = page->code};
-    if (page->verdict)
-        EACH(row, page->verdict->rows)
-            page_profile_write(&profiles, sides_of_row(page->verdict, *row));
+    if (page->report)
+        EACH(row, page->report->verdict->rows)
+            page_profile_write(&profiles, sides_of_row(page->report, *row));
     if (page->listing)
         EACH(listed, page->listing->windows)
             page_profile_write(&profiles, sides_of_listed(page->listing, listed));
@@ -88,7 +88,7 @@ static void write_data(struct destination destination, const struct page *page, 
     else if (text_starts(mark, "/*{profiles}"))
         write_profiles(destination.out, page);
     else
-        page_code_write(page->code, destination.out);
+        page_code_write(page->code, destination.out, destination.scratch);
     fclose(destination.out);
 }
 
@@ -107,10 +107,10 @@ static void write_page(const struct destination *destination, const struct page 
     fputs(at, destination->out);
 }
 
-void html_verdict(const struct destination *destination, const struct verdict *verdict)
+void html_verdict(const struct destination *destination, const struct report *report)
 {
-    write_page(destination, &(struct page){.verdict = verdict,
-                                           .code = page_code_new(verdict->source_root, verdict->trees)});
+    write_page(destination,
+               &(struct page){.report = report, .code = page_code_new(report->source_root, report->trees)});
 }
 
 void html_listing(const struct destination *destination, const struct listing *listing)

@@ -2,7 +2,7 @@
 #include "render/page/summary.h"
 
 #include "base/text.h"
-#include "explain/blame/causes.h"
+#include "model/report.h"
 #include "render/details.h"
 #include "render/json_parts.h"
 #include "render/listing_text.h"
@@ -11,7 +11,7 @@
 
 enum { COMMAND_SHOWN = 200 };
 
-static json_t *report_new(const char *title, const char *subtitle, const char *tone, const strings *notes)
+static json_t *summary_new(const char *title, const char *subtitle, const char *tone, const strings *notes)
 {
     json_t *plain = json_array();
     EACH(note, *notes)
@@ -20,9 +20,9 @@ static json_t *report_new(const char *title, const char *subtitle, const char *t
                      tone, "notes", plain, "columns", "advice", "weight", WEIGHT_ALLOCS);
 }
 
-static void add_column(json_t *report, const char *heading)
+static void add_column(json_t *summary, const char *heading)
 {
-    json_array_append_new(json_object_get(report, "columns"), json_string(heading));
+    json_array_append_new(json_object_get(summary, "columns"), json_string(heading));
 }
 
 /* A cell is its text, what it sorts by, and perhaps its tone. */
@@ -57,10 +57,10 @@ static const char *axis_tone(const struct axis_result *result)
 }
 
 /* The page has room for every axis that was measured, but few programs map any memory. */
-static void choose_axes(const struct verdict *verdict, bool shown[AXES])
+static void choose_axes(const struct report *report, bool shown[AXES])
 {
-    phrase_columns(verdict, shown);
-    EACH(row, verdict->rows)
+    phrase_columns(report, shown);
+    EACH(row, report->verdict->rows)
         for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
             for (enum side side = 0; side < SIDES; side++) {
                 const int64_t total = (*row)->axes[axis].amounts[side].total;
@@ -68,8 +68,7 @@ static void choose_axes(const struct verdict *verdict, bool shown[AXES])
             }
 }
 
-static json_t *row_json(const struct verdict *verdict, const struct row *row, const bool axes[AXES],
-                        size_t top)
+static json_t *row_json(const struct report *report, const struct row *row, const bool axes[AXES], size_t top)
 {
     json_t *cells = json_array();
     add_cell(cells, phrase_ops(row), row->figures[row->figures[HEAD] ? HEAD : BASE]->ops, NULL);
@@ -77,45 +76,45 @@ static json_t *row_json(const struct verdict *verdict, const struct row *row, co
         if (axes[axis])
             add_cell(cells, phrase_axis_result(&row->axes[axis], axis), axis_result_change(&row->axes[axis]),
                      axis_tone(&row->axes[axis]));
-    return window_json(row->key, phrase_status(verdict, row), row_tone(row), cells,
-                       details_of_row(verdict, row, top));
+    return window_json(row->key, phrase_status(report, row), row_tone(row), cells,
+                       details_of_row(report, row, top));
 }
 
-static json_t *verdict_report(const struct verdict *verdict, struct page_code *code)
+static json_t *verdict_summary(const struct report *report, struct page_code *code)
 {
-    const strings notes = phrase_notes(verdict);
-    json_t *report = report_new(phrase_result(verdict), phrase_counts(verdict),
-                                verdict->result == RESULT_REGRESSED ? "bad" : "good", &notes);
-    SET(report, "kind", json_string(verdict->budget ? "budget" : "comparison"));
-    SET(report, "advice", page_causes(verdict, code));
-    const bool follows_cause = verdict->causes && !verdict->rules->weight_chosen;
-    SET(report, "weight",
-        json_integer(follows_cause ? page_weight_of(verdict->causes->list.at[0].axis)
-                                   : verdict->rules->weight));
-    if (verdict->commits[HEAD])
-        SET(report, "commits", json_pack("[ss]", verdict->commits[BASE], verdict->commits[HEAD]));
-    if (verdict->first_rise.commit)
-        SET(report, "firstRise",
-            json_pack("{ss so}", "commit", verdict->first_rise.commit, "subject",
-                      json_text(text_plain(verdict->first_rise.subject))));
-    return report;
+    const strings notes = phrase_notes(report);
+    json_t *summary = summary_new(phrase_result(report), phrase_counts(report),
+                                  report->verdict->result == RESULT_REGRESSED ? "bad" : "good", &notes);
+    SET(summary, "kind", json_string(report->verdict->budget ? "budget" : "comparison"));
+    SET(summary, "advice", page_causes(report, code));
+    const bool follows_cause = report->explanation.causes && !report->verdict->rules->weight_chosen;
+    SET(summary, "weight",
+        json_integer(follows_cause ? page_weight_of(report->explanation.causes->list.at[0].axis)
+                                   : report->verdict->rules->weight));
+    if (report->commits[HEAD])
+        SET(summary, "commits", json_pack("[ss]", report->commits[BASE], report->commits[HEAD]));
+    if (report->first_rise.commit)
+        SET(summary, "firstRise",
+            json_pack("{ss so}", "commit", report->first_rise.commit, "subject",
+                      json_text(text_plain(report->first_rise.subject))));
+    return summary;
 }
 
-void page_summary_of_verdict(const struct destination *destination, const struct verdict *verdict,
+void page_summary_of_verdict(const struct destination *destination, const struct report *report,
                              struct page_code *code)
 {
-    json_t *report = verdict_report(verdict, code);
+    json_t *summary = verdict_summary(report, code);
     bool axes[AXES];
-    choose_axes(verdict, axes);
-    add_column(report, "ops");
+    choose_axes(report, axes);
+    add_column(summary, "ops");
     for (enum axis axis = 0; axis < AXES; axis++)
         if (axes[axis])
-            add_column(report, phrase_heading(axis));
-    struct json_stream stream = json_stream_open(destination->out, report, "windows");
-    EACH(row, verdict->rows) {
-        void *mark = mem_mark();
-        json_stream_add(&stream, row_json(verdict, *row, axes, destination->top));
-        mem_free_since(mark);
+            add_column(summary, phrase_heading(axis));
+    struct json_stream stream = json_stream_open(destination->out, summary, "windows");
+    EACH(row, report->verdict->rows) {
+        USE_ARENA(destination->scratch);
+        json_stream_add(&stream, row_json(report, *row, axes, destination->top));
+        arena_clear(destination->scratch);
     }
     json_stream_close(&stream);
 }
@@ -141,31 +140,31 @@ void page_summary_of_listing(const struct destination *destination, const struct
 {
     const strings *command = &listing->run->conditions->command;
     const char *words = text_cut(text_shell_words(command->at, command->count), COMMAND_SHOWN);
-    json_t *report = report_new("ALLOCATIONS", text_plain(words), "quiet", &listing->notes);
-    SET(report, "kind", json_string("listing"));
-    SET(report, "advice", page_findings(listing, code));
-    SET(report, "weight", json_integer(destination->weight));
+    json_t *summary = summary_new("ALLOCATIONS", text_plain(words), "quiet", &listing->notes);
+    SET(summary, "kind", json_string("listing"));
+    SET(summary, "advice", page_findings(listing, code));
+    SET(summary, "weight", json_integer(destination->weight));
     size_t columns = LENGTH(listing_columns) - 1;
     EACH(listed, listing->windows)
         if (listed->window->figures.mapped > 0)
             columns = LENGTH(listing_columns);
     for (size_t i = 0; i < columns; i++)
-        add_column(report, listing_columns[i]);
-    struct json_stream stream = json_stream_open(destination->out, report, "windows");
+        add_column(summary, listing_columns[i]);
+    struct json_stream stream = json_stream_open(destination->out, summary, "windows");
     EACH(listed, listing->windows) {
-        void *mark = mem_mark();
+        USE_ARENA(destination->scratch);
         json_stream_add(&stream, listed_json(listing, listed->window, columns, destination->top));
-        mem_free_since(mark);
+        arena_clear(destination->scratch);
     }
     json_stream_close(&stream);
 }
 
 void page_summary_of_error(const struct destination *destination, const struct error *error)
 {
-    json_t *report = report_new("NO VERDICT", text_plain(error->message), "doubt", &(strings){0});
-    SET(report, "kind", json_string("error"));
+    json_t *summary = summary_new("NO VERDICT", text_plain(error->message), "doubt", &(strings){0});
+    SET(summary, "kind", json_string("error"));
     if (error->detail)
-        SET(report, "output", json_text(error->detail));
-    struct json_stream stream = json_stream_open(destination->out, report, "windows");
+        SET(summary, "output", json_text(error->detail));
+    struct json_stream stream = json_stream_open(destination->out, summary, "windows");
     json_stream_close(&stream);
 }

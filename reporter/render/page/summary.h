@@ -5,7 +5,7 @@
 #include "render/format.h"
 #include "render/page/code.h"
 
-void page_summary_of_verdict(const struct destination *destination, const struct verdict *verdict,
+void page_summary_of_verdict(const struct destination *destination, const struct report *report,
                              struct page_code *code);
 void page_summary_of_listing(const struct destination *destination, const struct listing *listing,
                              struct page_code *code);

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "load/diff.h"
 
 #include <stdlib.h>
 #include <string.h>

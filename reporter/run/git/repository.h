@@ -1,7 +1,7 @@
 /* Asks git about a repository. Nothing here changes its work tree, index or refs. */
 #pragma once
 
-#include "load/parse/hunks.h"
+#include "model/hunks.h"
 #include "run/git/run.h"
 
 /* Finds the top of the work tree that holds `folder`. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "load/parse/hunks.h"
+#include "model/hunks.h"
 
 /* A repository or a submodule, checked out on one side. */
 struct checkout {

@@ -40,7 +40,7 @@ static struct error *run_side(const struct recorder *recorder, const struct ab_s
     TRY(ab_side_enter(ab_side, side));
     struct error *error = record(recorder, &request, &recording);
     if (recording.run && ab_side->origin)
-        build_origin_inspect(ab_side->origin, side, recording.run);
+        recording.run->image_builds = build_origin_inspect(ab_side->origin, side, recording.run);
     ab_side_leave(ab_side);
     if (recording.run) {
         /* A temporary path means nothing in a message. */

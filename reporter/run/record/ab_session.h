@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/side.h"
-#include "judge/select/rules.h"
+#include "model/rules.h"
 #include "run/record/build_origin.h"
 #include "run/record/recorder.h"
 

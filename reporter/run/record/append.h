@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "load/parse/dump.h"
+#include "model/dump.h"
 
 /* Adds any record, and takes over the reference to it. It is one write, because the program's processes may
  * be appending too. */

@@ -66,21 +66,25 @@ static struct file_origin origin_of(const struct build_origin *origin, enum side
     return (struct file_origin){0};
 }
 
-void build_origin_inspect(const struct build_origin *origin, enum side side, const struct run *run)
+struct map build_origin_inspect(const struct build_origin *origin, enum side side, const struct run *run)
 {
     struct file_origin *origins = mem_alloc(run->stack_table.modules.count, sizeof *origins);
     EACH(module, run->modules)
         origins[(*module)->index] = origin_of(origin, side, (*module)->path);
+    struct map builds = {0};
     EACH(each, run->images) {
-        struct image *image = (struct image *)*each;
+        const struct image *image = *each;
+        struct image_build *build = NEW(struct image_build);
+        *map_pair_slot(&builds, (uintptr_t)image, 0) = build;
         EACH(module, image->modules) {
-            image->uses_tree |= origins[(*module)->index].in_tree;
-            image->wrong_build = image->wrong_build ? image->wrong_build : origins[(*module)->index].problem;
+            build->uses_tree |= origins[(*module)->index].in_tree;
+            build->wrong_build = build->wrong_build ? build->wrong_build : origins[(*module)->index].problem;
         }
         /* A script is not among the modules. */
-        if (image->executed && !image->uses_tree)
-            image->uses_tree =
+        if (image->executed && !build->uses_tree)
+            build->uses_tree =
                 origin_of(origin, side, path_resolve(image->conditions->directory, image->executed)).in_tree;
     }
     mem_free(origins);
+    return builds;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/side.h"
-#include "load/merge/run.h"
+#include "model/run.h"
 
 #include <time.h>
 
@@ -21,6 +21,5 @@ struct build_origin {
 /* From now on, whatever is written counts as this side's doing. */
 void build_origin_begin_turn(struct build_origin *origin, enum side side);
 
-/* Sets `uses_tree` and `wrong_build` in each of the run's images. Call it while the side's tree is in place.
- */
-void build_origin_inspect(const struct build_origin *origin, enum side side, const struct run *run);
+/* Returns the run's `image_builds`. Call it while the side's tree is in place. */
+struct map build_origin_inspect(const struct build_origin *origin, enum side side, const struct run *run);

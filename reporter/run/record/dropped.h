@@ -1,7 +1,7 @@
 /* Tells the user which of their variables the steady environment kept from a program. */
 #pragma once
 
-#include "load/merge/run.h"
+#include "model/run.h"
 
 /* A sentence that names the variables which `environment` lacks and the run asked for. If there are none and
  * the command failed, it names all that are lacking, because shells and interpreters read their environment

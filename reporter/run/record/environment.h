@@ -1,7 +1,7 @@
 /* The environment in which a program is measured. */
 #pragma once
 
-#include "load/parse/dump.h"
+#include "model/dump.h"
 
 /* How the flags ask for a program to be recorded. */
 struct settings {

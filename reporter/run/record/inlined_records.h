@@ -2,6 +2,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "load/parse/hook_request.h"
+#include "model/hook_request.h"
 
 FALLIBLE inlined_records_append(const char *path, const hook_request_list *requests);

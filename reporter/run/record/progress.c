@@ -128,7 +128,8 @@ void progress_tick(void *arg)
     const double now = monotonic_seconds();
     if (now < progress->next_line)
         return;
-    void *mark = mem_mark();
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     if (progress->period > 0) {
         message_print("%s", status_text(progress, now));
         progress->next_line = now + progress->period;
@@ -140,7 +141,7 @@ void progress_tick(void *arg)
                          size.ws_col > 20 ? size.ws_col - 5U : 200));
         progress->is_shown = true;
     }
-    mem_free_since(mark);
+    arena_clear(&scratch);
 }
 
 void progress_close(struct progress *progress, struct error *error)

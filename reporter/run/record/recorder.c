@@ -5,15 +5,16 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "load/functions/review.h"
+#include "load/merge/checks.h"
 #include "load/merge/load.h"
 #include "load/merge/processes.h"
 #include "load/merge/tests.h"
-#include "load/parse/program_file.h"
 #include "load/symbols/sources.h"
 #include "run/record/append.h"
 #include "run/record/dropped.h"
 #include "run/record/dump_file.h"
 #include "run/record/inlined_records.h"
+#include "run/record/program_file.h"
 #include "run/record/progress.h"
 
 #include <unistd.h>
@@ -51,7 +52,7 @@ static struct error *complete(const struct recorder *recorder, const struct run_
     if (access(request->dump, F_OK) != 0)
         return no_dump(recorder, request, ending);
     TRY(append_status(request->dump, ending, request->under_shell, recorder->session));
-    TRY(run_load(request->dump, &recording->run));
+    TRY(run_load(request->dump, program_file_obstacle, &recording->run));
     if (recording->run->dumps.at[0]->images.at[0]->pid != pid) {
         unlink(request->dump);
         return error_new("%s is static or setuid, so each program that it starts is a run of its own and "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/subprocess.h"
-#include "load/merge/run.h"
+#include "model/run.h"
 #include "run/record/environment.h"
 
 #include <time.h>

@@ -34,13 +34,14 @@ static uint64_t now_ms(void)
 static uint64_t status_number(pid_t pid, const char *name, int base)
 {
     uint64_t number = 0;
-    void *mark = mem_mark();
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     char *text = process_status(pid), *line = text ? strstr(text, text_format("\n%s:\t", name)) : NULL;
     if (line) {
         *strchrnul(line + 1, '\n') = '\0';
         number = strtoull(strrchr(line, '\t') + 1, NULL, base);
     }
-    mem_free_since(mark);
+    arena_clear(&scratch);
     return number;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/dump/json_lines.h"
-#include "load/parse/dump.h"
+#include "model/dump.h"
 
 #include <sys/stat.h>
 

@@ -81,10 +81,10 @@ static void add_file(bodies *found, const char *path, const struct outline *outl
 
 static bodies bodies_of(const struct hunks *hunks, enum side side)
 {
+    struct edits *edits = edits_new(hunks);
     bodies found = {0};
     EACH(path, hunks->paths[side]) {
-        const struct outline *outline =
-            edits_file(edits_of(hunks), side, path_resolve(hunks->root, *path))->outline;
+        const struct outline *outline = edits_file(edits, side, path_resolve(hunks->root, *path))->outline;
         if (outline && outline->tokens.count > 0)
             add_file(&found, *path, outline);
     }
@@ -170,11 +170,12 @@ void edited_mark_tests(const struct run *run, const struct hunks *hunks)
     }
     EACH(window, run->windows) {
         struct test *test = (*window)->test;
-        void *mark = mem_mark();
+        struct arena scratch = {0};
+        USE_ARENA(&scratch);
         for (size_t i = 0; test && i < edited.count && !test->is_edited; i++)
             test->is_edited =
                 defines(&edited.at[i], test, map_get(&shared, test->window + strlen(test->suite->prefix)));
-        mem_free_since(mark);
+        arena_clear(&scratch);
     }
     map_free(&first_of);
     map_free(&shared);

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "load/merge/run.h"
-#include "load/parse/hunks.h"
+#include "model/hunks.h"
+#include "model/run.h"
 
 /* Sets `is_edited` for those of the run's tests. `hunks` may be NULL. */
 void edited_mark_tests(const struct run *run, const struct hunks *hunks);

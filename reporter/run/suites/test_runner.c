@@ -148,14 +148,15 @@ static struct error *run_tests(struct test_runner *self)
     /* If one process ran the whole suite, each of the others would too. */
     for (size_t i = 0; i < self->tests.count && state != TEST_NOT_ALONE && !subprocess_stop_signal(); i++) {
         const char **test = &self->tests.at[i];
-        void *mark = mem_mark();
+        struct arena scratch = {0};
+        USE_ARENA(&scratch);
         if (is_selected(self, *test)) {
             TRY(run_test(self, i, &state));
             if (map_get(&self->twins, identity_of(self, *test)) != test)
                 TRY(write_test(self,
                                &(struct test_result){window_name(self, *test), .state = TEST_DUPLICATE}));
         }
-        mem_free_since(mark);
+        arena_clear(&scratch);
     }
     return NULL;
 }

@@ -111,7 +111,7 @@ static bool has_edited_wrapper(const struct survey *survey)
 
 void edited_wrappers_regroup(const struct signed_sites *sites, function_groups *groups)
 {
-    struct survey survey = {sites, .edits = edits_of(sites->hunks)};
+    struct survey survey = {sites, .edits = sites->edits};
     if (!survey.edits || !has_edited_wrapper(&survey))
         return;
     EACH(group, *groups)

@@ -65,10 +65,10 @@ static void find_evidence(const struct edits *edits, struct frame_edit *frame, i
 
 const struct frame_edit *frame_edit_of(struct edits *edits, enum side side, const struct source_frame *source)
 {
-    if (source->edit)
-        return source->edit;
-    struct frame_edit *frame = ((struct source_frame *)source)->edit =
-        NEW(struct frame_edit, .state = UNEDITED);
+    void **known = map_pair_slot(&edits->frames, (uintptr_t)source, 0);
+    if (*known)
+        return *known;
+    struct frame_edit *frame = *known = NEW(struct frame_edit, .state = UNEDITED);
     if (!source->file || source->is_library)
         return frame;
     const struct source_file *file = frame->file = edits_file(edits, side, source->file);

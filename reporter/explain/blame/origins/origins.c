@@ -57,8 +57,8 @@ static void free_places(struct places *places)
  */
 static void move_beside(const struct job *job, struct origin *origin, const struct edited_definition *edited)
 {
-    const struct edit *edit = edited_line_in(edits_of(job->sites->hunks), edited->file, edited->definition, 0,
-                                             concern_of(origin->change));
+    const struct edit *edit =
+        edited_line_in(job->sites->edits, edited->file, edited->definition, 0, concern_of(origin->change));
     if (!edit)
         return;
     static const struct frame no_frame;
@@ -84,8 +84,8 @@ static struct origin *describe(const struct job *job, const struct place *place,
               : call_chain_find(job->sites, place->function,
                                 (struct site_range){place->entries.at, place->entries.count});
     origin->declaration = place->declaration;
-    if (job->sites->hunks)
-        frame_edit_mark(edits_of(job->sites->hunks), origin);
+    if (job->sites->edits)
+        frame_edit_mark(job->sites->edits, origin);
     if (place->beside)
         move_beside(job, origin, place->beside);
     return origin;

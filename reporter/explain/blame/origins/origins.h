@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/blame/origins/resized_types.h"
+#include "load/frames/source_frames.h"
 
 /* What is the same for every window of a comparison. */
 struct origin_context {

@@ -50,11 +50,10 @@ static const struct edit *changed_member(struct edits *edits, const struct sized
 }
 
 static struct resized_type describe(const struct sized_type *was, const struct sized_type *is,
-                                    const struct hunks *hunks)
+                                    struct edits *edits)
 {
     const char *name = text_copy_part(is->name, strcspn(is->name, "<"));
-    const struct edit *member =
-        hunks ? changed_member(edits_of(hunks), is, name, is->size > was->size) : NULL;
+    const struct edit *member = edits ? changed_member(edits, is, name, is->size > was->size) : NULL;
     struct edit declaration = member ? *member : (struct edit){is->file, is->line, .side = HEAD};
     declaration.name = name;
     declaration.sizes[BASE] = was->size;
@@ -69,7 +68,7 @@ static int largest_first(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-resized_types resized_types_find(const struct run *base, const struct run *head, const struct hunks *hunks)
+resized_types resized_types_find(const struct run *base, const struct run *head, struct edits *edits)
 {
     struct map old = {0};
     EACH(module, base->stack_table.modules)
@@ -80,7 +79,7 @@ resized_types resized_types_find(const struct run *base, const struct run *head,
         EACH(type, (*module)->types) {
             void **was = map_slot(&old, key_of(type));
             if (*was && ((const struct sized_type *)*was)->size != type->size)
-                PUSH(found, describe(*was, type, hunks));
+                PUSH(found, describe(*was, type, edits));
             *was = NULL;
         }
     map_free(&old);
@@ -116,8 +115,7 @@ const struct edit *resized_types_explain(const resized_types *types, const struc
     if (is.allocs <= 0)
         return NULL;
     const struct source_frame *source = cursor_source(site_range_heaviest(line->range, HEAD)->cursor);
-    const struct frame_edit *frame =
-        sites->hunks ? frame_edit_of(edits_of(sites->hunks), HEAD, source) : NULL;
+    const struct frame_edit *frame = sites->edits ? frame_edit_of(sites->edits, HEAD, source) : NULL;
     const bool is_doubtful = frame && frame->state != UNEDITED &&
                              (frame->line_is_edited || !(frame_edit_mentions(frame, "sizeof") ||
                                                          frame_edit_mentions(frame, "offsetof")));

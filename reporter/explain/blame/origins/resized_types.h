@@ -10,8 +10,8 @@ struct resized_type {
 
 typedef VECTOR(struct resized_type) resized_types;
 
-/* Largest first. `hunks` may be NULL. */
-resized_types resized_types_find(const struct run *base, const struct run *head, const struct hunks *hunks);
+/* Largest first. `edits` may be NULL. */
+resized_types resized_types_find(const struct run *base, const struct run *head, struct edits *edits);
 
 /* The declaration of a type whose two sizes give exactly the line's two sums, or NULL. */
 const struct edit *resized_types_explain(const resized_types *types, const struct signed_sites *sites,

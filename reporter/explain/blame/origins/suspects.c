@@ -200,7 +200,7 @@ struct suspect *suspects_find(const struct signed_sites *sites, struct site_rang
     struct suspect *suspects = mem_alloc(range.count, sizeof *suspects);
     for (size_t i = 0; i < range.count; i++)
         suspects[i].cursor = range.at[i].cursor;
-    struct search search = {sites, .edits = edits_of(sites->hunks)};
+    struct search search = {sites, .edits = sites->edits};
     if (search.edits && !sites->base_has_no_callers)
         follow_diff(&search, range, suspects);
     map_free(&search.paths);

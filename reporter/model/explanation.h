@@ -1,0 +1,191 @@
+/* The result of attribution: a window's change, split among the functions that made it. */
+#pragma once
+
+#include "model/source_frame.h"
+#include "model/verdict.h"
+
+/* Head less base, with base scaled to head's ops, and all times base's ops so that it stays whole. A peak is
+ * not scaled to head's ops, but is multiplied by base's like the others. */
+struct change {
+    int128 allocs, bytes, net, peak;
+};
+
+/* The axes that a site has figures for. */
+enum { SITE_AXES = AXIS_PEAK + 1 };
+#define EACH_SITE_AXIS(axis) for (enum axis axis = AXIS_ALLOCS; (axis) <= AXIS_PEAK; (axis)++)
+
+/* Where a change stands among those of its window. Those that went the window's way come first. */
+struct rank {
+    long double towards; /* its shares of the axes that are explained; negative if it went the other way */
+    long double size;    /* its shares of all the axes, without their signs */
+};
+
+int rank_order(struct rank a, struct rank b);
+
+/* One line of a function, and what it alone changed by. */
+struct line_delta {
+    const struct source_frame *source;
+    enum side side;
+    struct change change;
+};
+
+typedef VECTOR(struct line_delta) line_deltas;
+typedef VECTOR(const struct source_frame *) call_chain;
+
+/* A line that the diff touches. */
+struct edit {
+    const char *path; /* within the repository */
+    int64_t line;
+    const char *text;     /* or NULL, for a type whose size changed where there is no diff */
+    enum side side;       /* base if the line was removed */
+    const char *name;     /* of the function, type or constant that it lies in; or NULL */
+    int64_t sizes[SIDES]; /* of that type, if its size explains the change; or else zeros */
+};
+
+/* The place that a reviewer should read to understand some of a window's change. With a diff, it is the
+ * edited function that the stacks pass through. Otherwise it is the function that allocates. */
+struct origin {
+    struct change change;
+    enum side side;   /* whose build the source frames are from */
+    call_chain chain; /* the place itself, then its callers, each once */
+    enum {
+        MARK_NONE,
+        MARK_FUNCTION,
+        MARK_LINE
+    } mark; /* whether the diff touches the function, or that line */
+    const struct edit
+        *edit; /* that line, or else the function's edited line that bears most on it; or NULL */
+    const struct edit *declaration; /* a changed type, constant or macro that the function uses; or NULL */
+    const struct source_frame *allocator; /* the function that allocates, if that is another; or NULL */
+    enum side allocator_side;
+    const char *operation; /* see load/frames/operation.h; or NULL */
+    line_deltas lines;     /* those that moved the same way, largest first */
+    struct rank rank;
+};
+
+/* The change in what one function allocates itself. */
+struct function_delta {
+    struct change change;
+    enum side side;              /* whose build the source frames are from */
+    call_chain chain;            /* the function itself, then its callers, each once */
+    line_deltas lines;           /* those that moved the same way, largest first */
+    const char *operation;       /* see load/frames/operation.h; or NULL */
+    const struct origin *origin; /* of most of the change */
+    struct rank rank;
+};
+
+/* Allocations that are the same on both sides but for the function's name. */
+struct move {
+    const struct function *from, *to;
+    struct change change;
+};
+
+/* A function whose counts differ between repeats of one side. */
+struct varying_function {
+    const struct function *function;
+    enum side side;
+    int64_t low[2], high[2]; /* allocs and bytes */
+};
+
+struct blame {
+    int64_t scale; /* what a change is to be divided by */
+    bool has_net, has_peak;
+    bool is_whole;            /* there is no base: the deltas are all that the window allocates */
+    bool explains[SITE_AXES]; /* the axes whose movement the rows are ranked by */
+    bool
+        fell_unjudged; /* the bytes held or the peak fell, and the verdict has nothing to say of the window */
+    bool has_causes;   /* the window is listed under some cause */
+    struct change total;
+    VECTOR(struct function_delta) deltas; /* largest first; with the rest, they sum to the total */
+    VECTOR(struct origin *) origins;      /* those that moved the window's way, largest first */
+    VECTOR(struct move) moves;
+    VECTOR(struct varying_function) varying;
+    const struct run *runs[SIDES]; /* these two had the stacks; NULL for a side that has none */
+    const struct window *windows[SIDES];
+};
+
+/* Head less base, with base scaled to head's ops. */
+struct cause_amounts {
+    long double allocs, bytes, net, peak;
+};
+
+struct cause_window {
+    const struct row *row;
+    const struct blame *blame;
+    struct cause_amounts amounts;
+    long double size; /* on the cause's axis, without its sign */
+    const struct origin *origin;
+};
+
+struct cause {
+    const struct origin *origin; /* the function, the line and the callers, from the window that moved most */
+    struct cause_amounts amounts;
+    bool has_other_functions; /* it is a declaration, and functions besides the origin's allocate by it */
+    bool has_net, has_peak;   /* whether those amounts were measured */
+    bool explains[SITE_AXES]; /* the axes that it moved, of those that explain its windows */
+    enum axis axis;           /* the one on which it matters most */
+    VECTOR(struct cause_window) windows; /* largest first */
+};
+
+/* A report names this many windows under a cause. Where more have moved, or several tests have, it folds them
+ * all. */
+enum { CAUSE_WINDOWS_NAMED = 3 };
+
+struct causes {
+    VECTOR(struct cause) list; /* largest first */
+    size_t window_count;       /* of the windows that are under some cause */
+    bool leads; /* a report starts with them: several windows regressed, or they say more than the rows do */
+};
+
+/* What attribution finds for one verdict. A zeroed one explains nothing, as when there are no stacks. */
+struct explanation {
+    const struct blame **blames; /* by the index of the row; see explanation_blame */
+    const struct causes *causes; /* or NULL */
+    strings notes;
+};
+
+/* Returns NULL if the row's window has no stacks. */
+const struct blame *explanation_blame(const struct explanation *explanation, const struct row *row);
+
+struct cause_amounts cause_amounts_of(const struct blame *blame, struct change change);
+long double cause_amount(const struct cause_amounts *amounts, enum axis axis);
+
+/* What the first `shown` deltas leave unexplained. */
+struct change blame_rest(const struct blame *blame, size_t shown);
+
+/* How far a change goes the way that the window went, on an axis that the blame explains; or else zero. */
+long double blame_towards(const struct blame *blame, struct change change, enum axis axis);
+
+static inline int128 change_on(struct change change, enum axis axis)
+{
+    return axis == AXIS_ALLOCS  ? change.allocs
+           : axis == AXIS_BYTES ? change.bytes
+           : axis == AXIS_NET   ? change.net
+                                : change.peak;
+}
+
+static inline bool change_is_zero(struct change change)
+{
+    return change.allocs == 0 && change.bytes == 0 && change.net == 0 && change.peak == 0;
+}
+
+/* A function's share of the peak also changes when others move the peak to another moment. */
+static inline bool change_is_zero_but_for_peak(struct change change)
+{
+    return change.allocs == 0 && change.bytes == 0 && change.net == 0;
+}
+
+static inline struct change change_sum(struct change a, struct change b)
+{
+    return (struct change){a.allocs + b.allocs, a.bytes + b.bytes, a.net + b.net, a.peak + b.peak};
+}
+
+static inline struct change change_negated(struct change change)
+{
+    return (struct change){-change.allocs, -change.bytes, -change.net, -change.peak};
+}
+
+static inline long double blame_value(const struct blame *blame, int128 part)
+{
+    return (long double)part / (long double)blame->scale;
+}

@@ -1,0 +1,57 @@
+/* What each stack allocated in a window. A site is one stack together with its figures. */
+#pragma once
+
+#include "base/number.h"
+
+/* The sizes of a site's allocations, where they were not all alike. At least `lead` of them had the size
+ * `usual`. */
+struct size_summary {
+    int64_t smallest, largest, usual, lead;
+};
+
+struct site {
+    uint32_t stack;
+    uint32_t sizes; /* 1 more than an index into the group's, or 0 */
+    int64_t allocs, bytes, freed_bytes;
+    int64_t temporary, reallocs; /* 0 unless run_has_lifetimes */
+};
+
+/* What else became of a site's blocks. countalloc-dump(5) defines each figure. */
+struct lifetimes {
+    int64_t unfreed, unfreed_bytes, passed_on, grown, copied, ops;
+};
+
+/* A change in the bytes that one stack holds. Stack 0 stands for blocks whose stack is not known. */
+struct held_change {
+    uint32_t stack;
+    int64_t bytes;
+};
+
+typedef VECTOR(struct held_change) held_changes;
+
+/* A moment in an entry of a window. Its figures count from the start of the entry. */
+struct heap_point {
+    int64_t bytes, net; /* allocated so far, and held */
+    size_t change_end;  /* how many of the history's changes lead up to it; for the peak, see `at_peak` */
+};
+
+/* The heap over the course of a window's highest entry. */
+struct heap_history {
+    int64_t ops, peak_at; /* of that entry, and the bytes that it had allocated at the peak */
+    VECTOR(struct heap_point) points;
+    held_changes changes;
+    uint32_t peak_point; /* the index of the point whose net is the window's peak */
+
+    /* What each stack held at that point, once each. They sum to the peak. A stack's figure is negative if
+     * the entry freed blocks that the stack had allocated before the entry began. */
+    held_changes at_peak;
+};
+
+/* Sites that belong to the same windows. */
+struct site_group {
+    VECTOR(struct site) sites;
+    VECTOR(struct size_summary) sizes;
+    VECTOR(struct lifetimes) lifetimes; /* one for each site, or none */
+    VECTOR(int64_t) windows;            /* their ids, until the seal */
+    int128 volume; /* all the sites' figures added up, which no sum of some of them can pass */
+};
