@@ -2,6 +2,7 @@
 #include "judge/conclude.h"
 
 #include <math.h>
+#include <string.h>
 
 enum rank {
     RANK_REGRESSED,
@@ -19,7 +20,7 @@ static enum rank rank_of(const struct row *row)
         return row->regressed ? RANK_REGRESSED : RANK_ACCEPTED;
     if (row_is_unstable(row))
         return RANK_UNSTABLE;
-    if (row_is_worth_a_look(row))
+    if (row_is_worth_a_look(row) || row->is_excused)
         return RANK_LOOK;
     if (row_has_status(row, STATUS_IMPROVED))
         return RANK_IMPROVED;
@@ -64,15 +65,15 @@ static bool improved_on_a_gate(const struct row *row, const struct rules *rules)
     return false;
 }
 
-void verdict_conclude(struct verdict *verdict)
+void verdict_conclude_again(struct verdict *verdict)
 {
     VECTOR(struct ranked) order = {0};
+    memset(&verdict->counts, 0, sizeof verdict->counts);
     EACH(each, verdict->rows) {
         struct row *row = *each;
-        row->index = order.count;
         const bool rose = row_has_status(row, STATUS_REGRESSED);
-        row->accepted =
-            (rose || row->presence == REMOVED) && name_matches_any(&row->name, &verdict->rules->accepts);
+        row->accepted = (rose || row->presence == REMOVED) &&
+                        (row->accepted || name_matches_any(&row->name, &verdict->rules->accepts));
         row->regressed = rose && !row->accepted;
         verdict->counts.matched += row->presence == MATCHED;
         verdict->counts.added += row->presence == ADDED;
@@ -91,4 +92,39 @@ void verdict_conclude(struct verdict *verdict)
     verdict->result = verdict->counts.regressed > 0  ? RESULT_REGRESSED
                       : verdict->counts.improved > 0 ? RESULT_IMPROVED
                                                      : RESULT_NEUTRAL;
+}
+
+void verdict_conclude(struct verdict *verdict)
+{
+    for (uint32_t i = 0; i < verdict->rows.count; i++)
+        verdict->rows.at[i]->index = i;
+    verdict_conclude_again(verdict);
+}
+
+struct verdict *verdict_copy(const struct verdict *original)
+{
+    struct verdict *verdict = mem_copy(original, sizeof *original);
+    verdict->rows = (rows){0};
+    verdict->notes = (strings){0};
+    EACH(row, original->rows)
+        PUSH(verdict->rows, mem_copy(*row, sizeof **row));
+    EACH(note, original->notes)
+        PUSH(verdict->notes, *note);
+    return verdict;
+}
+
+void row_let_pass(struct row *row, enum axis axis)
+{
+    if (row->axes[axis].status == STATUS_REGRESSED) {
+        row->axes[axis].status = STATUS_NEUTRAL;
+        row->axes[axis].worth_a_look = true;
+    }
+}
+
+void row_excuse(struct row *row, const char *why)
+{
+    row->why = why;
+    row->is_excused = true;
+    for (enum axis axis = 0; axis < AXES; axis++)
+        row_let_pass(row, axis);
 }

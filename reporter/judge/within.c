@@ -105,7 +105,7 @@ static struct window *narrow_window(struct narrowing *narrowing, const struct ru
     }
     if (kept->lifetimes.count != kept->sites.count)
         kept->lifetimes.count = 0;
-    if (run->stacks != STACKS_LIVE)
+    if (run->stacks < STACKS_LIVE)
         sum.net = UNKNOWN;
     struct window_part *part =
         NEW(struct window_part, .image = window->parts.count ? window->parts.at[0]->image : run->images.at[0],

@@ -94,7 +94,8 @@ struct label {
     const char *measurement; /* shared by the labels of one `allocdiff window`; or NULL */
 };
 
-enum stacks_mode { STACKS_OFF, STACKS_ON, STACKS_LIVE };
+/* Each mode records all that the one before it does. */
+enum stacks_mode { STACKS_OFF, STACKS_ON, STACKS_LIVE, STACKS_WASTE };
 
 /* A process, from one fork or exec to the next. */
 struct image {

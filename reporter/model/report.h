@@ -14,6 +14,7 @@ struct report {
 
     /* Only `allocdiff git` fills these in. */
     const char *commits[SIDES];
+    strings held_files; /* the test files that the third tree has as base has them */
     const struct hunks
         *trees; /* the diff of the two trees, which gives their sources once they are removed */
     const struct hunks *annotation_hunks; /* from the built tree to the pull request's head, or NULL */

@@ -21,7 +21,7 @@ bool run_has_lifetimes(const struct run *run)
     EACH(image, run->images)
         if ((*image)->lacks_lifetimes)
             return false;
-    return run->stacks == STACKS_LIVE;
+    return run->stacks >= STACKS_LIVE;
 }
 
 const struct heap_history *window_history(const struct window *window)

@@ -52,6 +52,6 @@ bool row_is_worth_a_look(const struct row *row)
 
 bool row_is_notable(const struct row *row)
 {
-    return row->regressed || row->accepted || row->presence != MATCHED || row_is_unstable(row) ||
-           row_is_worth_a_look(row) || row_has_status(row, STATUS_IMPROVED);
+    return row->regressed || row->accepted || row->is_excused || row->presence != MATCHED ||
+           row_is_unstable(row) || row_is_worth_a_look(row) || row_has_status(row, STATUS_IMPROVED);
 }

@@ -35,13 +35,14 @@ struct row {
     bool is_tool;   /* under `git`, a program such as make that uses nothing from the trees; it cannot fail */
     bool regressed; /* and was not accepted */
     bool accepted;
+    bool is_excused;                      /* its rise is not the doing of the code under test; see `why` */
     bool is_time_undecided;               /* it looks slower, and more rounds could prove that */
     const struct window **repeats[SIDES]; /* one for each run, or NULL */
     const struct figures *figures[SIDES]; /* of the median run, or NULL */
     struct axis_result axes[AXES];
     float time_noise, time_limit; /* percent */
     int64_t budget_ops;           /* the ops that its limits were written for, or 0 */
-    const char *why;              /* from the budget */
+    const char *why;              /* from the budget, or why the row is excused */
     uint32_t index; /* unique among the rows, and below their number; later stages file their results by it */
 };
 

@@ -165,6 +165,6 @@ bool window_has_weight(const struct run *run, const struct window *window, enum 
     if (weight == WEIGHT_TEMPORARY)
         return run_has_lifetimes(run);
     if (weight == WEIGHT_PEAK)
-        return run->stacks == STACKS_LIVE && (window->figures.peak == 0 || window_history(window));
-    return weight != WEIGHT_NET || run->stacks == STACKS_LIVE;
+        return run->stacks >= STACKS_LIVE && (window->figures.peak == 0 || window_history(window));
+    return weight != WEIGHT_NET || run->stacks >= STACKS_LIVE;
 }

@@ -15,7 +15,8 @@ static struct error *run_both(const struct options *options, struct recorder *re
         shells[side][3] = NULL;
         session.sides[side].request = (struct run_request){shells[side], .under_shell = true};
     }
-    return interleaved_compare(options, recorder, &session, NULL, &outcome->report);
+    TRY(interleaved_compare(options, recorder, &session, NULL, &outcome->report));
+    return stage_gate(outcome->report);
 }
 
 struct error *command_ab(const struct options *options, struct outcome *outcome)

@@ -7,5 +7,6 @@ struct error *command_diff(const struct options *options, struct outcome *outcom
     for (enum side side = 0; side < SIDES; side++)
         EACH(path, options->sides[side])
             TRY(stage_load(&sides[side], *path));
-    return stage_judge(options, sides, NULL, &outcome->report);
+    TRY(stage_judge(options, sides, NULL, &outcome->report));
+    return stage_gate(outcome->report);
 }

@@ -30,7 +30,7 @@ static struct error *prepare_trees(struct job *job)
     TRY(git(start, &prefix, "rev-parse", "--show-prefix", NULL));
     TRY(git_commit(top, "HEAD", &job->commits[HEAD]));
     TRY(git_merge_base(top, ref, &job->commits[BASE]));
-    TRY(git_add_accepts(top, job->commits[BASE], &options->rules.accepts));
+    TRY(git_add_accepts(top, job->commits[BASE], &options->rules));
 
     job->hunks.work_tree = top;
     TRY(trees_reserve_run_path(&job->trees, job->recorder.scratch, &job->hunks.root));
@@ -115,6 +115,7 @@ static struct error *run_job(struct job *job, struct outcome *outcome)
     TRY(interleaved_compare(options, &job->recorder, &job->session, &job->hunks, &outcome->report));
 
     struct report *report = outcome->report;
+    TRY(stage_gate(report));
     TRY(check_trees_ran(job, report));
     bool dirty = false;
     EACH(checkout, job->trees.sides[HEAD])

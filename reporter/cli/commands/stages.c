@@ -90,6 +90,13 @@ struct error *stage_judge(const struct options *options, runs sides[SIDES], cons
     return NULL;
 }
 
+struct error *stage_gate(struct report *report)
+{
+    return report->verdict->rules->gates_waste
+               ? error_new("--gate waste needs dumps that were recorded with --stacks=waste")
+               : NULL;
+}
+
 struct error *stage_open_recorder(const struct options *options, struct recorder *recorder)
 {
     TRY(recorder_open(recorder, &options->settings));

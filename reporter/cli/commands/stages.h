@@ -28,6 +28,10 @@ struct report *stage_report(const struct options *options, const struct verdict 
 FALLIBLE stage_judge(const struct options *options, runs sides[SIDES], const struct hunks *hunks,
                      struct report **report);
 
+/* The last step of every command that judges: applies --gate waste and the accepted causes. It replaces the
+ * report's verdict with a revised one, so call it once the report is explained. */
+FALLIBLE stage_gate(struct report *report);
+
 /* Returns the folder that reports give source paths relative to. */
 const char *stage_source_root(const struct run *run, const struct hunks *hunks);
 

@@ -8,7 +8,7 @@
 #include <getopt.h>
 #include <string.h>
 
-enum { OPERAND = 1, FIRST_FLAG = 256, RUNS_LIMIT = 10000 };
+enum { OPERAND = 1, FIRST_FLAG = 256, RUNS_LIMIT = 10000, DEFAULT_TOTAL_THRESHOLD = 10 };
 
 static const char *help_command(enum subcommand subcommand)
 {
@@ -144,19 +144,29 @@ static bool has_right_operands(struct options *options)
 
 static void complete_gates(struct options *options)
 {
-    bool *gates = options->rules.gates;
-    options->rules.gates_chosen = memchr(gates, true, AXES) != NULL;
-    if (!options->rules.gates_chosen)
-        gates[AXIS_ALLOCS] = gates[AXIS_BYTES] = gates[AXIS_TIME] = true;
+    struct rules *rules = &options->rules;
+    bool *gates = memcpy(rules->gates, rules->named_gates, sizeof rules->gates);
+    rules->gates_chosen = rules->gates_waste || memchr(gates, true, AXES);
+    if (rules->gates_waste || !rules->gates_chosen)
+        gates[AXIS_ALLOCS] = gates[AXIS_BYTES] = gates[AXIS_NET] = true;
+    gates[AXIS_TIME] |= !rules->gates_chosen;
+    rules->total_threshold = rules->alloc_threshold < 0 ? DEFAULT_TOTAL_THRESHOLD : rules->alloc_threshold;
+    if (rules->gates_waste || rules->alloc_threshold < 0)
+        rules->alloc_threshold = 0;
     options->settings.peak |= gates[AXIS_PEAK];
-    if ((options->rules.within || options->rules.withouts.count > 0) &&
-        options->settings.stacks == STACKS_OFF)
-        options->settings.stacks = gates[AXIS_NET] ? STACKS_LIVE : STACKS_ON;
+    if ((rules->within || rules->withouts.count > 0) && options->settings.stacks == STACKS_OFF)
+        options->settings.stacks = rules->gates_waste ? STACKS_WASTE
+                                   : gates[AXIS_NET]  ? STACKS_LIVE
+                                                      : STACKS_ON;
 }
 
 struct error *command_line_parse(int argc, char **argv, struct options *options)
 {
-    *options = (struct options){.rules.time_threshold = 5, .top = 10, .warmups = 1, .ops = 1, .timeout = 5};
+    *options = (struct options){.rules = {.alloc_threshold = -1, .time_threshold = 5},
+                                .top = 10,
+                                .warmups = 1,
+                                .ops = 1,
+                                .timeout = 5};
     for (enum subcommand subcommand = COMMAND_DIFF + 1; subcommand < SUBCOMMANDS; subcommand++)
         if (argc > 1 && strcmp(argv[1], subcommand_table[subcommand].name) == 0)
             options->subcommand = subcommand;

@@ -90,11 +90,23 @@ static const char *set_gates(struct options *options, const struct flag *flag, c
     bool known = names.count > 0;
     EACH(name, names) {
         const int axis = position(*name, axis_names, AXES);
-        known &= axis >= 0;
         if (axis >= 0)
-            options->rules.gates[axis] = true;
+            options->rules.named_gates[axis] = true;
+        else if (text_same(*name, "waste") && options->subcommand != COMMAND_CHECK)
+            options->rules.gates_waste = true;
+        else
+            known = false;
     }
-    return known ? NULL : "some of allocs,bytes,net,peak,mapped,time";
+    return known                                  ? NULL
+           : options->subcommand == COMMAND_CHECK ? "some of allocs,bytes,net,peak,mapped,time"
+                                                  : "some of allocs,bytes,net,peak,mapped,time,waste";
+}
+
+static const char *add_accept(struct options *options, const struct flag *flag, const char *value)
+{
+    (void)flag;
+    rules_add_acceptance(&options->rules, value, NULL);
+    return *value ? NULL : "some text";
 }
 
 static const char *set_match(struct options *options, const struct flag *flag, const char *value)
@@ -154,8 +166,9 @@ static const char *set_tests(struct options *options, const struct flag *flag, c
 static const char *set_stacks(struct options *options, const struct flag *flag, const char *value)
 {
     (void)flag;
-    options->settings.stacks = text_same(value, "live") ? STACKS_LIVE : STACKS_ON;
-    return !value || text_same(value, "1") || text_same(value, "live") ? NULL : "no value, or =live";
+    const int mode = position(value ? value : "1", (const char *const[]){"1", "live", "waste"}, 3);
+    options->settings.stacks = mode < 0 ? STACKS_ON : (enum stacks_mode)(STACKS_ON + mode);
+    return mode < 0 ? "no value, or =live or =waste" : NULL;
 }
 
 static const char *set_pins(struct options *options, const struct flag *flag, const char *value)
@@ -246,12 +259,15 @@ const struct flag flags[] = {
     {"build", "COMMAND", GIT, set_text, AT(build), "the shell command that builds each tree"},
     {"repo", "DIR", GIT, set_text, AT(repository), "compare two revisions of this repository"},
     {"bisect", NULL, GIT, set_true, AT(bisect), "after a regression, find the first commit that has it"},
+    {"test-files", "PATHSPEC", GIT, add_text, AT(test_files),
+     "under --tests, the files to hold as base has them; may be repeated"},
     {"runs", "N", AB | GIT, set_positive, AT(rounds), "measured runs of each side (9)"},
     {"warmup", "N", AB | GIT, set_whole, AT(warmups), "runs of each side before those (1)"},
     {"keep", "DIR", AB | GIT, set_text, AT(keep), "keep the dumps in this folder"},
     {"output", "DUMP", RUN, set_text, AT(dump), "the dump, or a folder ending in / (countalloc.dump)"},
     {"repeat", "N", RUN, set_positive, AT(repeat), "run N times, and report what is unstable"},
-    {"stacks", "[live]", RECORDS, set_stacks, 0, "record stacks; with =live, those of held blocks too"},
+    {"stacks", "[MODE]", RECORDS, set_stacks, 0,
+     "record stacks; =live adds those of held blocks, and =waste finds needless blocks too"},
     {"peak", NULL, RECORDS, set_true, AT(settings.peak), "measure peaks across threads"},
     {"pin", "time,random", RECORDS, set_pins, 0,
      "give the program the same time() or getrandom() in each run"},
@@ -277,13 +293,16 @@ const struct flag flags[] = {
     {"without", "FUNCTION", REPORTS, add_text, AT(rules.withouts),
      "leave out what is allocated beneath this function"},
     {"match", "HOW", COMPARES, set_match, 0, "pair windows by fullname (the default) or by method"},
-    {"gate", "AXES", JUDGES, set_gates, 0, "of allocs,bytes,net,peak,mapped,time (allocs,bytes,time)"},
+    {"gate", "AXES", COMPARES, set_gates, 0,
+     "waste, or of allocs,bytes,net,peak,mapped,time (allocs,bytes,net,time)"},
+    {"gate", "AXES", CHECK, set_gates, 0, "of allocs,bytes,net,peak,mapped (allocs,bytes,net)"},
     {"alloc-threshold", "PCT", JUDGES, set_real, AT(rules.alloc_threshold),
      "let a rise of this much pass (0)"},
     {"time-threshold", "PCT", COMPARES, set_real, AT(rules.time_threshold),
      "the least rise in time that can fail (5)"},
     {"job-kind", "KIND", COMPARES, set_job_kind, 0, "dry or short: ignore time; measured: trust it"},
-    {"accept", "GLOB", JUDGES, add_text, AT(rules.accepts), "let these windows rise, or be removed"},
+    {"accept", "WHAT", JUDGES, add_accept, 0,
+     "let a cause rise, as in 'parse +4 allocs +18 B'; or let the windows of a glob rise or go"},
     {"expect-exit", "N", REPORTS, set_whole, AT(rules.expected_exit),
      "the program may exit with this status"},
     {"allow-same-build", NULL, COMPARES, set_true, AT(rules.allow_same_build),

@@ -43,6 +43,7 @@ struct options {
     const char *dump;
     int64_t repeat, rounds, warmups; /* the first two are 0 unless they were given */
     const char *keep, *repository, *build;
+    strings test_files; /* git pathspecs; if there are none, the test files are guessed */
     bool update, bisect;
     VECTOR(pid_t) pids;
     int64_t ops;

@@ -250,7 +250,7 @@ struct explanation blame_verdict(const struct verdict *verdict, const runs sides
         EACH(run, sides[side]) {
             if ((*run)->stacks == STACKS_OFF)
                 return explanation;
-            job.has_net &= (*run)->stacks == STACKS_LIVE;
+            job.has_net &= (*run)->stacks >= STACKS_LIVE;
             cut_off |= stack_table_has_cut_off_stack(&(*run)->stack_table);
             EACH(note, (*run)->notes)
                 strings_add_new(&explanation.notes, *note);

@@ -35,7 +35,7 @@ struct error *listing_new(struct run *run, const struct rules *rules, struct lis
     TRY(select_check_patterns(rules, (const runs[SIDES]){{0}, {&run, 1, 1}}));
     TRY(sites_check_weight(run, rules->weight));
     struct listing *listing = *result = NEW(struct listing, .run = run, .notes = run->notes);
-    listing->weight = !rules->weight_chosen && run->stacks == STACKS_LIVE ? WEIGHT_NET : rules->weight;
+    listing->weight = !rules->weight_chosen && run->stacks >= STACKS_LIVE ? WEIGHT_NET : rules->weight;
     listing->has_lifetimes = run_has_lifetimes(run);
     bool judges_any = false;
     EACH(window, run->windows) {

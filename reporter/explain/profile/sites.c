@@ -21,7 +21,7 @@ struct error *sites_check_weight(const struct run *run, enum weight weight)
 {
     if (weight == WEIGHT_ALLOCS || weight == WEIGHT_BYTES)
         return NULL;
-    if (run->stacks != STACKS_LIVE || (weight != WEIGHT_NET && !run_has_lifetimes(run)))
+    if (run->stacks < STACKS_LIVE || (weight != WEIGHT_NET && !run_has_lifetimes(run)))
         return error_new(
             "%s: the dump lacks the figures for this --weight; record it with `allocdiff run --stacks=live`",
             run->path);
@@ -127,7 +127,7 @@ listed_sites sites_by_line(const struct run *run, const struct window *window, e
     const bool has_lifetimes = run_has_lifetimes(run);
     EACH(line, tally.sites) {
         SORT(line->sizes, most_usual_first);
-        if (run->stacks != STACKS_LIVE)
+        if (run->stacks < STACKS_LIVE)
             line->net = UNKNOWN;
         if (!history)
             line->peak = UNKNOWN;

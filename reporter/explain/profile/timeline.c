@@ -69,7 +69,7 @@ struct replay {
 
 static struct replay replay_open(const struct run *run, const struct window *window, bool by_function)
 {
-    if (!window || run->stacks != STACKS_LIVE || !window_history(window))
+    if (!window || run->stacks < STACKS_LIVE || !window_history(window))
         return (struct replay){0};
     struct replay replay = {window_history(window), .lines = {&run->stack_table, .by_function = by_function}};
     replay.usages = rank_lines(&replay.lines, replay.history);

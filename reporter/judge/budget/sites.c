@@ -200,7 +200,7 @@ static json_t *window_json(const struct run *run, const struct window *window)
             if (held->stack)
                 figures_for(&sums, held->stack)[AXIS_PEAK] += held->bytes;
     SORT(sums.list, by_function_and_line);
-    const size_t count = history ? FIGURES : run->stacks == STACKS_LIVE ? AXIS_NET + 1 : AXIS_BYTES + 1;
+    const size_t count = history ? FIGURES : run->stacks >= STACKS_LIVE ? AXIS_NET + 1 : AXIS_BYTES + 1;
     json_t *sites = json_array();
     EACH(sum, sums.list) {
         json_t *row = json_pack("{so}", "function", json_text((*sum)->source->function->name));

@@ -120,7 +120,7 @@ static struct error *add_entry(struct budget *budget, const struct row *row, con
     bool limited = false;
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++) {
         limited |= rules->gates[axis];
-        if (rules->gates[axis])
+        if (rules->gates[axis] && (axis != AXIS_NET || rules->named_gates[axis]))
             TRY(matching_check_known(budget, row, axis));
         entry.limits[axis] = rules->gates[axis] ? axis_amount(row->figures[HEAD], axis).total : UNKNOWN;
     }

@@ -56,7 +56,9 @@ static void judge_row(const struct verdict *verdict, struct row *row)
 static struct error *check_gates(const struct rules *rules, const struct row *row)
 {
     for (enum axis axis = 0; axis < COUNTED_AXES && row->presence == MATCHED && !row->is_tool; axis++) {
-        if (!rules->gates[axis] || row->axes[axis].status != STATUS_NONE)
+        /* The default gate does not ask for net where that was not measured. */
+        if (!rules->gates[axis] || (axis == AXIS_NET && !rules->named_gates[axis]) ||
+            row->axes[axis].status != STATUS_NONE)
             continue;
         const char *cause = "it spans threads; record with COUNTALLOC_PEAK=1 or --peak";
         if (axis == AXIS_MAPPED)

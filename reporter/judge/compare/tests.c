@@ -2,6 +2,7 @@
 #include "judge/compare/tests.h"
 
 #include "base/text.h"
+#include "judge/conclude.h"
 #include "judge/filter.h"
 #include "load/merge/checks.h"
 #include "load/merge/tests.h"
@@ -90,10 +91,5 @@ void tests_excuse_edited(struct row *row)
     const struct test *test = row->repeats[HEAD] ? row->repeats[HEAD][0]->test : NULL;
     if (!test || !test->is_edited || !row_has_status(row, STATUS_REGRESSED))
         return;
-    row->why = "its own body was edited";
-    for (enum axis axis = 0; axis < AXES; axis++)
-        if (row->axes[axis].status == STATUS_REGRESSED) {
-            row->axes[axis].status = STATUS_NEUTRAL;
-            row->axes[axis].worth_a_look = true;
-        }
+    row_excuse(row, "its own body was edited");
 }

@@ -45,9 +45,10 @@ void read_start(struct dump *dump, struct image *image, struct fields *fields)
                             .name = copied(fields, "name"),
                             .pid = field_count(fields, "pid"),
                             .signal = field_count_or(fields, "signal", 0),
-                            .stacks = text_same(stacks, "live") ? STACKS_LIVE
-                                      : text_same(stacks, "on") ? STACKS_ON
-                                                                : STACKS_OFF,
+                            .stacks = text_same(stacks, "waste")  ? STACKS_WASTE
+                                      : text_same(stacks, "live") ? STACKS_LIVE
+                                      : text_same(stacks, "on")   ? STACKS_ON
+                                                                  : STACKS_OFF,
                             .is_first = field_flag(fields, "first")};
     if (image->is_first != (dump->images.count == 0))
         field_reject(fields, "first");

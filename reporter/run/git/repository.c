@@ -145,7 +145,7 @@ static const char *accept_value(const char *line)
     return *line == ':' ? line + 1 : NULL;
 }
 
-struct error *git_add_accepts(const char *repository, const char *base, strings *accepts)
+struct error *git_add_accepts(const char *repository, const char *base, struct rules *rules)
 {
     const char *messages;
     TRY(git(repository, &messages, "log", "--no-show-signature", "--format=%B%n",
@@ -161,7 +161,7 @@ struct error *git_add_accepts(const char *repository, const char *base, strings 
             value = text_format("%s\n%s", value, strsep(&rest, "\n"));
         const strings parts = text_split(value, "\r\n\t");
         if (parts.count > 0)
-            PUSH(*accepts, text_join(&parts, " "));
+            rules_add_acceptance(rules, text_join(&parts, " "), NULL);
     }
     return NULL;
 }

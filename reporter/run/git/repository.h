@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/hunks.h"
+#include "model/rules.h"
 #include "run/git/run.h"
 
 /* Finds the top of the work tree that holds `folder`. */
@@ -22,4 +23,4 @@ FALLIBLE git_add_hunks(const char *repository, const char *base, const char *hea
                        struct hunks *hunks);
 
 /* Adds the globs of the Allocdiff-Accept lines in the messages of the commits from `base` to HEAD. */
-FALLIBLE git_add_accepts(const char *repository, const char *base, strings *accepts);
+FALLIBLE git_add_accepts(const char *repository, const char *base, struct rules *rules);

@@ -135,7 +135,8 @@ char *const *environment_build(const struct settings *settings, const char *libr
             pass_on(&environment, *variable);
 
     put(&environment,
-        text_format("COUNTALLOC_STACKS=%s", (const char *const[]){"0", "1", "live"}[settings->stacks]),
+        text_format("COUNTALLOC_STACKS=%s",
+                    (const char *const[]){"0", "1", "live", "waste"}[settings->stacks]),
         settings->stacks != STACKS_OFF);
     put(&environment, text_format("COUNTALLOC_PEAK=%d", settings->peak), settings->peak);
     if (settings->pin_time || settings->pin_random)
