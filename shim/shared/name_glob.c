@@ -148,3 +148,10 @@ bool name_glob_matches_function(const struct name_glob *pattern, const char *nam
             return false;
     }
 }
+
+const char *name_without_scope(const char *name)
+{
+    for (const char *colons; (colons = strstr(name, "::"));)
+        name = colons + strlen("::");
+    return name;
+}

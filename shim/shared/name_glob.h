@@ -21,3 +21,6 @@ struct name_glob {
 /* Whether a pattern names a function. The glob may leave out namespaces from the left, and is also taken
  * literally, so `operator[]` matches itself. A pasted signature or symbol matches through `simplified`. */
 bool name_glob_matches_function(const struct name_glob *pattern, const char *name);
+
+/* What follows the last `::` of a name. */
+const char *name_without_scope(const char *name);

@@ -42,6 +42,14 @@ counts() {
         jq -c '.windows[] | [.allocs, .bytes]')" '[60,3030]'
 }
 
+@test "--function and --within take the same globs" {
+    for glob in 'pars[[:lower:]]' 'pa[\]r]s[![:digit:]]' 'parse(int)'; do
+        allocdiff run --stacks --function "$glob" -o a.dump -- "$CALLS" plain
+        same "$(counts parse)" '[10,60,3030]'
+        same "$(allocdiff show --format json --within "$glob" --filter process:calls a.dump | jq '.windows[].allocs')" 60
+    done
+}
+
 @test "the hook is in no stack" {
     allocdiff run --stacks -o plain.dump -- "$CALLS" plain
     allocdiff run --stacks --function parse --function plain --function main -o hooked.dump -- "$CALLS" plain

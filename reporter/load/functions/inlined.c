@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "load/functions/module_files.h"
-#include "load/functions/name_pattern.h"
 #include "load/symbols/demangle.h"
+#include "name_glob.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -22,7 +22,7 @@ struct origin {
 typedef VECTOR(struct origin *) origin_list;
 
 struct wanted {
-    struct name_pattern pattern;
+    struct name_glob pattern;
     const char *last_part;
     bool is_for_tests;
 };
@@ -34,7 +34,7 @@ struct search {
     origin_list origins;
 };
 
-/* What the search of each build gave, since the repeats of a run have the same builds and requests. */
+/* The results by build ID and globs, so that repeats of a run do not search the same file again. */
 static struct map origins_by_build;
 
 static const char *linkage_name(Dwarf_Die *function)
@@ -54,7 +54,7 @@ static const char *name_of(Dwarf_Die *function)
 
 static bool is_match(const struct wanted *wanted, const struct origin *origin)
 {
-    return name_pattern_matches(&wanted->pattern, origin->name) ||
+    return name_glob_matches_function(&wanted->pattern, origin->name) ||
            (origin->lacks_scope && text_same(wanted->last_part, origin->name));
 }
 
@@ -84,7 +84,7 @@ static struct origin *origin_of(struct search *search, Dwarf_Die *copy)
     return *slot;
 }
 
-/* The linker leaves the description of code that it dropped, at an address of about zero. */
+/* The linker keeps the DWARF of code that it discarded, and sets its address to 0 or 1. */
 static bool has_code(Dwarf_Die *entry)
 {
     Dwarf_Addr base, start, end;
@@ -98,7 +98,7 @@ static bool is_part_of_test(const struct search *search, const struct origin *or
     EACH(wanted, search->wanted) {
         if (!wanted->is_for_tests && is_match(wanted, origin))
             return false;
-        is_in_test |= wanted->is_for_tests && name_pattern_matches(&wanted->pattern, caller);
+        is_in_test |= wanted->is_for_tests && name_glob_matches_function(&wanted->pattern, caller);
     }
     return is_in_test;
 }
@@ -173,7 +173,8 @@ void inlined_find(const struct run *run, bool just_ran, const hook_request_list 
     struct job job = {.requests = requests, .globs = ""};
     EACH(request, *requests) {
         const char *glob = (*request)->glob;
-        PUSH(job.search.wanted, (struct wanted){name_pattern_of(glob), name_without_scope(glob),
+        PUSH(job.search.wanted, (struct wanted){{glob, demangle(glob)},
+                                                name_without_scope(glob),
                                                 hook_request_is_for_tests(*request)});
         job.globs = text_format("%s\n%s", job.globs, glob);
     }

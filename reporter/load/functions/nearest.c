@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "load/functions/module_files.h"
-#include "load/functions/name_pattern.h"
 #include "load/symbols/demangle.h"
+#include "name_glob.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -22,7 +22,7 @@ struct candidate {
 
 struct search {
     const struct run *run;
-    struct name_pattern pattern;
+    struct name_glob pattern;
     char letters[LETTER_LIMIT + 1];
     struct candidate best[NAMES_OFFERED];
     const char *stripped;
@@ -33,7 +33,7 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* One row of the usual table serves, because each depends only on the one before it. */
+/* The Levenshtein distance from `letters` to the best-matching part of `name`, computed one row at a time. */
 static size_t cost_of(const char *letters, const char *name)
 {
     const size_t length = strlen(letters), name_length = strlen(name);
@@ -63,7 +63,7 @@ static void consider(struct search *search, const char *name)
 {
     struct candidate candidate = {name, cost_of(search->letters, name_without_scope(name))};
     if (candidate.cost > strlen(search->letters) * EDIT_COST * 2 / 3 ||
-        name_pattern_matches(&search->pattern, name))
+        name_glob_matches_function(&search->pattern, name))
         return;
     for (size_t i = 0; i < NAMES_OFFERED; i++)
         if (text_same(search->best[i].name, name))
@@ -101,7 +101,7 @@ static void search_file(const struct module *module, Dwfl_Module *file, void *ar
 
 struct nearest nearest_find(const struct run *run, bool just_ran, const char *glob)
 {
-    struct search search = {.run = run, .pattern = name_pattern_of(glob)};
+    struct search search = {.run = run, .pattern = {glob, demangle(glob)}};
     size_t length = 0;
     for (const char *at = name_without_scope(search.pattern.simplified); *at && length < LETTER_LIMIT; at++)
         if (!strchr("*?[]\\", *at))

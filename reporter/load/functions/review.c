@@ -1,10 +1,11 @@
-/* Words the errors and notes about functions that were not found, not called, not hooked or inlined. */
+/* Writes the errors and notes about functions that were not found, not called, not hooked or inlined. */
 #include "load/functions/review.h"
 
 #include "base/text.h"
 #include "load/functions/inlined.h"
-#include "load/functions/name_pattern.h"
 #include "load/functions/nearest.h"
+#include "load/symbols/demangle.h"
+#include "name_glob.h"
 
 #include <string.h>
 
@@ -54,9 +55,9 @@ static bool is_pool(const struct hook_request *request)
 
 static bool was_called(const struct review *review, const struct hook_request *request)
 {
-    const struct name_pattern pattern = name_pattern_of(request->glob);
+    const struct name_glob pattern = {request->glob, demangle(request->glob)};
     EACH(name, *(is_pool(request) ? &review->requests.called_pools : &review->called_functions))
-        if (name_pattern_matches(&pattern, *name))
+        if (name_glob_matches_function(&pattern, *name))
             return true;
     return false;
 }
