@@ -40,19 +40,20 @@ const Elf64_Phdr *modules_program_headers(const struct link_map *map, size_t *co
     return *count ? (const Elf64_Phdr *)((const char *)header + header->e_phoff) : NULL;
 }
 
+/* Searches for the note's header instead of walking the notes. mold puts notes with alignments of 4 and 8 in
+ * one segment, so the segment's alignment does not say how each is padded. */
 static void find_build_id(struct module *module, const Elf64_Phdr *segment)
 {
     const char *notes = (const char *)(module->bias + segment->p_vaddr);
-    const size_t padding = segment->p_align == 8 ? 7 : 3;
-    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= segment->p_memsz;) {
+    const size_t header_size = sizeof(Elf64_Nhdr) + sizeof ELF_NOTE_GNU;
+    for (size_t at = 0; !module->note && at + header_size <= segment->p_filesz; at += sizeof(Elf64_Word)) {
         const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
-        const size_t content = (at + sizeof *note + note->n_namesz + padding) & ~padding;
-        at = (content + note->n_descsz + padding) & ~padding;
-        if (at <= segment->p_memsz && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-            memcmp(note + 1, "GNU", 4) == 0 && note->n_descsz <= LONGEST_BUILD_ID) {
-            module->note = notes + content;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0 && note->n_descsz <= LONGEST_BUILD_ID &&
+            at + header_size + note->n_descsz <= segment->p_filesz) {
+            module->note = notes + at + header_size;
             module->note_length = note->n_descsz;
-            module->note_offset = segment->p_offset + content;
+            module->note_offset = segment->p_offset + at + header_size;
         }
     }
 }

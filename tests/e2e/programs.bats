@@ -90,6 +90,29 @@ unharmed() {
     done
 }
 
+# Since version 2.37, mold puts all notes in one segment that is aligned to 8, and pads none of them.
+@test "a build ID is found in a note segment that is laid out as mold's is" {
+    printf '#include <stdlib.h>\nint main(void)\n{\n    return !malloc(3);\n}\n' >program.c
+    compile program program.c -fuse-ld=bfd -Wl,--build-id=sha1
+    python3 - <<'END'
+import struct
+with open("program", "r+b") as file:
+    data = bytearray(file.read())
+    (start,), (count,) = struct.unpack_from("Q", data, 32), struct.unpack_from("H", data, 56)
+    for at in range(start, start + 56 * count, 56):
+        kind, _, offset = struct.unpack_from("IIQ", data, at)
+        if kind == 4 and struct.unpack_from("III", data, offset) == (4, 20, 3):
+            struct.pack_into("QQQ", data, at + 32, 36, 36, 8)
+            file.seek(0)
+            file.write(data)
+            break
+    else:
+        raise SystemExit("no segment starts with the build ID")
+END
+    record a.dump COUNTALLOC_STACKS=1 ./program
+    same "$(figure a.dump process:program '[.sites[] | [.function, .line]]')" '[["main",4]]'
+}
+
 # as_natively STATUS COMMAND...: the command exits with STATUS, and behaves the same under the shim.
 as_natively() {
     run "-$1" "${@:2}"
