@@ -4,6 +4,8 @@
 
 #ifdef __x86_64__
 
+#include "runtime/tls.h"
+
 #include <cpuid.h>
 
 __asm__(".pushsection .text\n"
@@ -112,60 +114,77 @@ __asm__(".pushsection .text\n"
         "    .cfi_endproc\n"
         ".size wrapper_leave, . - wrapper_leave\n"
 
-        /* Saves the state of AVX and AVX-512. xrstor needs the header, at 512, to start out as zeros. */
+        /* Saves the AVX and AVX-512 registers. xrstor needs the header, at 512, to start out as zeros. */
         ".type call_with_xsave, @function\n"
         "call_with_xsave:\n"
         "    .cfi_startproc\n"
-        "    push %rbp\n"
+        "    push %rdx\n"
         "    .cfi_def_cfa_offset 16\n"
-        "    .cfi_offset %rbp, -16\n"
-        "    mov %rsp, %rbp\n"
-        "    .cfi_def_cfa_register %rbp\n"
-        "    sub %rdx, %rsp\n"
-        "    and $-64, %rsp\n"
+        "    mov %rdx, %rcx\n"
         "    .irp place, 512, 520, 528, 536, 544, 552, 560, 568\n"
-        "    movq $0, \\place(%rsp)\n"
+        "    movq $0, \\place(%rcx)\n"
         "    .endr\n"
         "    mov $0xe6, %eax\n"
         "    xor %edx, %edx\n"
-        "    xsave (%rsp)\n"
+        "    xsave (%rcx)\n"
         "    call *%rsi\n"
+        "    pop %rcx\n"
+        "    .cfi_def_cfa_offset 8\n"
         "    mov $0xe6, %eax\n"
         "    xor %edx, %edx\n"
-        "    xrstor (%rsp)\n"
-        "    leave\n"
-        "    .cfi_def_cfa %rsp, 8\n"
+        "    xrstor (%rcx)\n"
         "    ret\n"
         "    .cfi_endproc\n"
         ".size call_with_xsave, . - call_with_xsave\n"
         ".popsection");
 
-void call_with_xsave(void *arg, void (*job)(void *), size_t area_size);
+/* In the standard XSAVE format, the AVX-512 registers end at this offset. */
+enum { XSAVE_SIZE = 2688 };
 
-/* The bytes that xsave needs for the wide vector registers, or 0 if there are none. */
-static size_t xsave_size(void)
+struct xsave_area {
+    _Alignas(64) char bytes[XSAVE_SIZE];
+    bool is_taken;
+};
+
+/* An area is too large for a coroutine's stack, so calls borrow one of these. One that is abandoned by a fork
+ * or a jump stays taken. */
+static struct xsave_area areas[128];
+
+void call_with_xsave(void *arg, void (*job)(void *), struct xsave_area *area);
+
+static NOINLINE bool has_xsave(void)
 {
-    static const unsigned components[] = {2, 5, 6, 7};
-    unsigned size, offset, features, unused;
+    unsigned features, unused;
     __cpuid(1, unused, unused, features, unused);
-    size_t end = 0;
-    for (size_t i = 0; features & bit_OSXSAVE && i < LENGTH(components); i++) {
-        __cpuid_count(0xd, components[i], size, offset, unused, unused);
-        if (size > 0 && offset + size > end)
-            end = offset + size;
-    }
-    return end;
+    return features & bit_OSXSAVE;
+}
+
+static COLD void call_with_area_on_stack(void (*job)(void *), void *arg)
+{
+    struct xsave_area area;
+    call_with_xsave(arg, job, &area);
 }
 
 void wrapper_call_keeping_vectors(void (*job)(void *), void *arg)
 {
-    static size_t known_size = SIZE_MAX;
-    if (UNLIKELY(LOAD_ACQUIRE(known_size) == SIZE_MAX))
-        STORE_RELEASE(known_size, xsave_size());
-    if (known_size > 0)
-        call_with_xsave(arg, job, known_size);
-    else
+    static enum { UNKNOWN, ABSENT, PRESENT } xsave;
+    if (UNLIKELY(LOAD_ACQUIRE(xsave) == UNKNOWN))
+        STORE_RELEASE(xsave, has_xsave() ? PRESENT : ABSENT);
+    if (UNLIKELY(xsave == ABSENT)) {
         job(arg);
+        return;
+    }
+    /* Each thread starts at its own place, so that threads seldom share a cache line. */
+    const size_t first = (uintptr_t)&tls * 0x9e3779b97f4a7c15 >> 32;
+    for (size_t i = 0; i < LENGTH(areas); i++) {
+        struct xsave_area *area = &areas[(first + i) % LENGTH(areas)];
+        if (LIKELY(!__atomic_test_and_set(&area->is_taken, __ATOMIC_ACQUIRE))) {
+            call_with_xsave(arg, job, area);
+            __atomic_clear(&area->is_taken, __ATOMIC_RELEASE);
+            return;
+        }
+    }
+    call_with_area_on_stack(job, arg);
 }
 
 #endif

@@ -43,7 +43,7 @@ counts() {
 }
 
 @test "--function and --within take the same globs" {
-    for glob in 'pars[[:lower:]]' 'pa[\]r]s[![:digit:]]' 'parse(int)'; do
+    for glob in 'pars[[:lower:]]' 'pa[\]r]s[![:digit:]]' 'parse<int>'; do
         allocdiff run --stacks --function "$glob" -o a.dump -- "$CALLS" plain
         same "$(counts parse)" '[10,60,3030]'
         same "$(allocdiff show --format json --within "$glob" --filter process:calls a.dump | jq '.windows[].allocs')" 60
@@ -88,6 +88,19 @@ counts() {
 @test "coroutines leave a function in any order, and their calls that overlap count as one" {
     hooked task_step "$CALLS" coroutines
     same "$(counts task_step)" '[1,12,120]'
+}
+
+@test "a hooked call takes less than 1 KB more of a coroutine's stack" {
+    compile coroutine "$SOURCES/coroutine_stack.c" -Wl,-z,now
+    for stacks in 0 live; do
+        local unhooked hooked
+        unhooked=$(record a.dump COUNTALLOC_STACKS=$stacks ./coroutine)
+        for setting in COUNTALLOC_POOLS=step:1 COUNTALLOC_FUNCTIONS=step; do
+            hooked=$(record a.dump COUNTALLOC_STACKS=$stacks $setting ./coroutine)
+            ((hooked < unhooked + 1024))
+        done
+        same "$(counts step)" '[2,4,40]'
+    done
 }
 
 @test "a call that forks belongs to the parent, and the child's later calls count" {
