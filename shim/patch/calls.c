@@ -126,6 +126,16 @@ bool calls_are_open(void)
     return own_calls && own_calls->innermost;
 }
 
+bool calls_any_open(bool (*matches)(const struct hook *, const struct hook *), const struct hook *hook)
+{
+    for (const struct frame_record *frame = own_calls ? own_calls->innermost : NULL; frame;
+         frame = frame->outer)
+        for (const struct call_record *record = frame->last; record; record = record->earlier)
+            if (matches(record->call.hook, hook))
+                return true;
+    return false;
+}
+
 void calls_leave_all(void)
 {
     while (calls_are_open())
@@ -193,14 +203,20 @@ INLINE struct frame_record *obtain_frame(uintptr_t stack_pointer)
     return request.frame;
 }
 
-/* Opens a call in a frame. The frame is open afterwards if any call in it is. */
-INLINE void open_call(struct frame_record *frame, struct call_record *record, const struct hook *hook,
-                      const uintptr_t *arguments)
+static uintptr_t return_zero(void)
+{
+    return 0;
+}
+
+/* Opens a call in a frame, and returns the code to run. The frame is open afterwards if any call in it is. */
+INLINE void *open_call(struct frame_record *frame, struct call_record *record, const struct hook *hook,
+                       const uintptr_t *arguments)
 {
     if (LIKELY(!frame->is_open))
         link_frame(frame->owner, frame);
     record->call.hook = hook;
     record->call.data[0] = 0;
+    record->call.is_skipped = false;
     record->in_callback = true;
     SIGNAL_FENCE();
     frame->last = record;
@@ -208,9 +224,11 @@ INLINE void open_call(struct frame_record *frame, struct call_record *record, co
     if (LIKELY(run_callback(run_enter, &record->call, arguments))) {
         SIGNAL_FENCE();
         record->in_callback = false;
-    } else if (!(frame->last = record->earlier)) {
-        unlink_frame(frame->owner, frame);
+        return hook->original;
     }
+    if (!(frame->last = record->earlier))
+        unlink_frame(frame->owner, frame);
+    return record->call.is_skipped ? (void *)return_zero : hook->original;
 }
 
 static void add_record(void *arg)
@@ -223,19 +241,18 @@ static void add_record(void *arg)
 
 /* A function that is already open in this frame is not opened again, so a loop of tail calls needs no more
  * memory as it runs. */
-static NOINLINE void open_tail_call(struct frame_record *frame, const struct hook *hook,
-                                    const uintptr_t *arguments)
+static NOINLINE void *open_tail_call(struct frame_record *frame, const struct hook *hook,
+                                     const uintptr_t *arguments)
 {
     if (frame->owner != own_calls)
-        return;
+        return hook->original;
     for (const struct call_record *record = frame->last; record; record = record->earlier)
         if (record->call.hook == hook)
-            return;
+            return hook->original;
     if (frame->last && !frame->last->later)
         wrapper_call_keeping_vectors(add_record, frame->last);
     struct call_record *record = frame->last ? frame->last->later : &frame->first;
-    if (record)
-        open_call(frame, record, hook, arguments);
+    return record ? open_call(frame, record, hook, arguments) : hook->original;
 }
 
 struct wrapper_decision wrapper_entered(const struct hook *hook, const uintptr_t *arguments,
@@ -246,10 +263,9 @@ struct wrapper_decision wrapper_entered(const struct hook *hook, const uintptr_t
     if (UNLIKELY(tls.mode & MODE_PRIVATE))
         return jump;
     if (UNLIKELY(return_address == (uintptr_t)wrapper_return_for_libgcc ||
-                 return_address == (uintptr_t)wrapper_return_for_libunwind)) {
-        open_tail_call((struct frame_record *)saved_register, hook, arguments);
-        return jump;
-    }
+                 return_address == (uintptr_t)wrapper_return_for_libunwind))
+        return (struct wrapper_decision){
+            NULL, open_tail_call((struct frame_record *)saved_register, hook, arguments)};
     if (UNLIKELY(hook->ignores_shim) && return_address >= (uintptr_t)__ehdr_start &&
         return_address < (uintptr_t)__etext)
         return jump;
@@ -257,8 +273,8 @@ struct wrapper_decision wrapper_entered(const struct hook *hook, const uintptr_t
     if (UNLIKELY(!frame))
         return jump;
     frame->wrapper = (struct wrapper_frame){return_address, saved_register};
-    open_call(frame, &frame->first, hook, arguments);
-    return frame->is_open ? (struct wrapper_decision){&frame->wrapper, hook->original} : jump;
+    void *code = open_call(frame, &frame->first, hook, arguments);
+    return (struct wrapper_decision){frame->is_open ? &frame->wrapper : NULL, code};
 }
 
 void wrapper_returned(struct wrapper_frame *wrapper, const uintptr_t *result, const uintptr_t *frame_address)

@@ -13,6 +13,7 @@ struct hooked_call {
      * only in `leave`, after a normal return. */
     const uintptr_t *frame;
     uintptr_t data[8]; /* for `enter` to fill and `leave` to read */
+    bool is_skipped;   /* if `enter` sets this and returns false, the function does not run, and returns 0 */
 };
 
 /* The callbacks of one hooked function. To give them more data, embed this as the first member of a larger
@@ -54,6 +55,10 @@ const char *calls_hook(const struct symbol *function, struct hook *hook);
 
 /* Whether any call is open on this thread. */
 bool calls_are_open(void);
+
+/* Whether matches(open, hook) is true for the hook of some call that is open on this thread. */
+bool calls_any_open(bool (*matches)(const struct hook *open, const struct hook *hook),
+                    const struct hook *hook);
 
 /* Leaves every call that is open on this thread, innermost first. The functions can still return. */
 void calls_leave_all(void);

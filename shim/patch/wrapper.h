@@ -9,10 +9,12 @@
 
 #include <unwind.h>
 
+/* The number of integer argument registers. For a function that returns its result in memory, the other two
+ * are the indexes in `arguments` of the result's address, and of the first declared argument. */
 #ifdef __x86_64__
-enum { WRAPPER_ARGUMENTS = 6 };
+enum { WRAPPER_ARGUMENTS = 6, WRAPPER_RESULT_ADDRESS = 0, WRAPPER_FIRST_AFTER_RESULT = 1 };
 #else
-enum { WRAPPER_ARGUMENTS = 8 };
+enum { WRAPPER_ARGUMENTS = 8, WRAPPER_RESULT_ADDRESS = 8, WRAPPER_FIRST_AFTER_RESULT = 0 };
 #endif
 
 /* The assembly code and its unwind table know these offsets. */
