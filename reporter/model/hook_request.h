@@ -6,6 +6,7 @@
 /* A function that matched and was left alone. */
 struct refusal {
     const char *name, *reason;
+    bool is_partial; /* it was hooked, but some calls bypassed the hook, so its window must not be used */
 };
 
 /* The copies of one matching function that the compiler put inside others. */
@@ -21,6 +22,7 @@ struct hook_request {
     bool is_hooked;        /* some function that it matches */
     bool is_exact;         /* it has no wildcard; known only if something was refused */
     bool is_mangled;       /* the shim could not demangle */
+    bool is_rust;          /* some function that was hooked is Rust's */
     const char *problem;   /* why some image could hook nothing, or NULL */
     const char *unwatched; /* why some image could not see libraries that were loaded later, or NULL */
     VECTOR(struct refusal) refusals;

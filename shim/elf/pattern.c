@@ -81,11 +81,25 @@ bool pattern_init(struct pattern *pattern, const char *text, size_t length)
     return pattern->word;
 }
 
+bool pattern_names(const struct pattern *pattern, const char *name)
+{
+    return name_glob_matches_function(&(struct name_glob){pattern->glob, pattern->simplified}, name);
+}
+
 const char *pattern_match(const struct pattern *pattern, const char *symbol)
 {
     if (!strstr(symbol, pattern->word))
         return NULL;
     const char *name = pattern_spell(symbol);
-    return name_glob_matches_function(&(struct name_glob){pattern->glob, pattern->simplified}, name) ? name
-                                                                                                     : NULL;
+    return pattern_names(pattern, name) ? name : NULL;
+}
+
+/* In Rust's legacy mangling, two dots stand for `::`. */
+bool pattern_has_suffix(const char *symbol, const char *suffix)
+{
+    const size_t length = strlen(suffix);
+    for (const char *at = symbol; (at = strstr(at, suffix)); at += length)
+        if (at > symbol && at[-1] != '.' && (!at[length] || at[length] == '.'))
+            return true;
+    return false;
 }

@@ -19,3 +19,9 @@ const char *pattern_match(const struct pattern *pattern, const char *symbol);
 
 /* A symbol's name as reports spell it. */
 const char *pattern_spell(const char *symbol);
+
+/* Whether a name that is already spelt that way matches. */
+bool pattern_names(const struct pattern *pattern, const char *name);
+
+/* Whether a compiler has added `suffix` to a symbol, as ".part" in lookup.part.0.cold. */
+bool pattern_has_suffix(const char *symbol, const char *suffix);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "dump/image.h"
+#include "elf/pattern.h"
 #include "runtime/lock.h"
 #include "windows/one_thread.h"
 
@@ -12,7 +13,10 @@
 struct function {
     struct hook hook;
     struct name name;
+    bool is_refused;
 };
+
+static const char prefix[] = "fn:";
 
 /* What a call keeps in its `data`. It is enough to close the window from any half-finished state. */
 struct __attribute__((may_alias)) progress {
@@ -25,6 +29,7 @@ struct __attribute__((may_alias)) progress {
 _Static_assert(sizeof(struct progress) <= sizeof((struct hooked_call *)0)->data, "enlarge `data`");
 
 static struct thread *(*attach_thread)(void);
+static void (*refuse_split_function)(void *name);
 
 struct part_request {
     const struct function *function;
@@ -148,16 +153,43 @@ static void returned_elsewhere(const struct hooked_call *call)
                   "a coroutine entered the function on one thread and left it on another");
 }
 
-void function_window_prepare(struct thread *(*attach)(void))
+static bool is_same_function(const struct hook *open, const struct hook *fragment)
 {
+    return open->enter == enter &&
+           ((const struct function *)open)->name.hash == ((const struct function *)fragment)->name.hash;
+}
+
+static void refuse(void *arg)
+{
+    struct function *function = arg;
+    STORE_RELEASE(function->is_refused, true);
+    lock_run(refuse_split_function, (char *)function->name.text + strlen(prefix));
+}
+
+/* gcc's partial inlining moves the bulk of a function to NAME.part.N, and inlines the rest in callers. If
+ * that fragment is called from outside the function, calls that return early are not seen at all. */
+static bool enter_fragment(struct hooked_call *call, const uintptr_t *arguments)
+{
+    (void)arguments;
+    struct function *function = (struct function *)call->hook;
+    if (!(tls.mode & MODE_NESTED) && !LOAD_ACQUIRE(function->is_refused) &&
+        !calls_any_open(is_same_function, call->hook))
+        wrapper_call_keeping_vectors(refuse, function);
+    return false;
+}
+
+void function_window_prepare(struct thread *(*attach)(void), void (*refuse_split)(void *name))
+{
+    refuse_split_function = refuse_split;
     attach_thread = attach;
 }
 
 struct hook *function_window_hook(const struct symbol *symbol, const char *name, void *unused)
 {
-    (void)symbol, (void)unused;
+    (void)unused;
     /* A name over the limit is truncated. */
-    char text[WINDOW_NAME_LIMIT + 1] = "fn:";
+    char text[WINDOW_NAME_LIMIT + 1] = "";
+    text_append(text, sizeof text, prefix);
     text_append(text, sizeof text, name);
     struct function *function = arena_alloc(sizeof *function);
     const char *copy = arena_copy(text, strlen(text));
@@ -169,5 +201,7 @@ struct hook *function_window_hook(const struct symbol *symbol, const char *name,
                                    .interrupted = interrupted,
                                    .returned_elsewhere = returned_elsewhere,
                                    .is_quick = true};
+    if (pattern_has_suffix(symbol->name, ".part"))
+        function->hook = (struct hook){.enter = enter_fragment, .is_quick = true};
     return &function->hook;
 }

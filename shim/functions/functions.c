@@ -6,6 +6,7 @@
 #include "dump/json.h"
 #include "elf/pattern.h"
 #include "functions/function_window.h"
+#include "functions/merged.h"
 #include "patch/loader.h"
 #include "patch/patch.h"
 #include "runtime/config.h"
@@ -24,12 +25,19 @@ struct request {
     struct pattern pattern;
     hook_maker *make_hook;
     void *arg;
-    /* These two are about the module that is being searched. */
+    /* The rest is about the module that is being searched. */
     size_t hooked;
+    bool is_rust;
     const char *indirect; /* the name of a match that only picks another function */
 };
 
+struct match {
+    struct merged_query function;
+    struct request *request;
+};
+
 struct search {
+    struct merged_query *first, **end; /* the matches */
     bool is_c_library;
     bool has_text_relocations;
 };
@@ -47,13 +55,28 @@ static void begin_record(const struct request *request)
     json_text("glob", request->pattern.glob);
 }
 
-static void write_refusal(const struct request *request, const char *name, const char *reason)
+static void write_refusal(const struct request *request, const char *name, const char *reason,
+                          bool is_partial)
 {
     begin_record(request);
     json_text("name", name);
     json_text("refused", reason);
     json_bool("exact", request->pattern.is_exact);
+    if (is_partial)
+        json_bool("partial", true);
     json_end();
+}
+
+/* Some calls of the function called `name` have bypassed its hook, so its window's figures are wrong. */
+static void refuse_split_function(void *name)
+{
+    for (const struct request *request = requests; request; request = request->next)
+        if (request->make_hook == function_window_hook && pattern_names(&request->pattern, name))
+            write_refusal(request, name,
+                          "gcc split it and inlined its first part in a caller (-fno-partial-inlining or the "
+                          "noinline attribute prevents that)",
+                          true);
+    json_flush();
 }
 
 void functions_write_called(const char *flag, const char *name)
@@ -76,14 +99,20 @@ static bool is_replaced_by_shim(uintptr_t address)
     return false;
 }
 
-static const char *hook_function(const struct request *request, const struct symbol *symbol, const char *name,
-                                 const struct search *search)
+static const char *hook_function(const struct match *match, const struct search *search)
 {
+    const struct symbol *symbol = &match->function.symbol;
     if (is_replaced_by_shim(symbol->address))
         return "countalloc itself replaces it";
     if (search->has_text_relocations)
         return "the loader rewrites the code of its file; build that with -fPIC";
-    struct hook *hook = request->make_hook(symbol, name, request->arg);
+    if (match->function.other)
+        return arena_join((const char *[]){"it shares its code with ", match->function.other,
+                                           ", so their calls cannot be told apart (if the two are identical, "
+                                           "-fno-ipa-icf, -Wl,--icf=none or -Zmerge-functions=disabled "
+                                           "separates them)",
+                                           NULL});
+    struct hook *hook = match->request->make_hook(symbol, match->function.name, match->request->arg);
     if (!hook)
         return "memory ran out";
     hook->ignores_shim = search->is_c_library;
@@ -93,43 +122,64 @@ static const char *hook_function(const struct request *request, const struct sym
 
 /* Two globs may match one symbol, and two symbols of one name, such as a class's constructors, may share an
  * address. */
-static const char *hook_once(const struct request *request, const struct symbol *symbol, const char *name,
-                             const struct search *search)
+static const char *hook_once(const struct match *match, const struct search *search)
 {
-    const uint64_t hash = hash_bytes((uintptr_t)request->make_hook, name, strlen(name));
+    const struct symbol *symbol = &match->function.symbol;
+    const char *name = match->function.name;
+    const uint64_t hash = hash_bytes((uintptr_t)match->request->make_hook, name, strlen(name));
     const char *outcome = table_find(&outcomes, symbol->address, hash);
     if (!outcome) {
-        outcome = hook_function(request, symbol, name, search);
+        outcome = hook_function(match, search);
         table_put(&outcomes, symbol->address, hash, (void *)outcome);
     }
     return outcome;
 }
 
-/* A function's cold part is jumped into, and the resolver of its clones is called by the loader. */
+/* A function's cold part and its other sections are jumped into, and the loader calls its resolver. */
 static bool is_never_called(const char *symbol)
 {
-    const char *cold = strstr(symbol, ".cold");
-    return (cold && (!cold[strlen(".cold")] || cold[strlen(".cold")] == '.')) || strstr(symbol, ".resolver");
+    return pattern_has_suffix(symbol, ".cold") || pattern_has_suffix(symbol, ".__part") ||
+           pattern_has_suffix(symbol, ".resolver");
+}
+
+static void add_match(struct search *search, struct request *request, const struct symbol *symbol,
+                      const char *name)
+{
+    struct match *match = arena_alloc(sizeof *match);
+    const char *name_copy = arena_copy(name, strlen(name));
+    const char *symbol_copy = arena_copy(symbol->name, strlen(symbol->name));
+    if (!match || !name_copy || !symbol_copy)
+        return;
+    *match = (struct match){{.symbol = *symbol, .name = name_copy}, request};
+    match->function.symbol.name = symbol_copy;
+    *search->end = &match->function;
+    search->end = &match->function.next;
 }
 
 static void consider(const struct symbol *symbol, void *arg)
 {
-    const struct search *search = arg;
+    struct search *search = arg;
     for (struct request *request = requests; request; request = request->next) {
         const bool applies = request->pattern.is_exact || !search->is_c_library;
         const char *name = applies ? pattern_match(&request->pattern, symbol->name) : NULL;
         if (!name || is_never_called(symbol->name))
             continue;
-        if (symbol->is_indirect) {
+        if (symbol->is_indirect)
             request->indirect = arena_copy(name, strlen(name));
-            continue;
-        }
-        const char *outcome = hook_once(request, symbol, name, search);
-        if (outcome == done)
-            request->hooked++;
         else
-            write_refusal(request, name, outcome);
+            add_match(search, request, symbol, name);
     }
+}
+
+static void hook_match(const struct match *match, const struct search *search)
+{
+    const char *outcome = hook_once(match, search);
+    if (outcome != done) {
+        write_refusal(match->request, match->function.name, outcome, false);
+        return;
+    }
+    match->request->hooked++;
+    match->request->is_rust |= spelling_is_rust(match->function.symbol.name);
 }
 
 static bool has_text_relocations(const struct link_map *map)
@@ -142,20 +192,29 @@ static bool has_text_relocations(const struct link_map *map)
 
 static void search_module(struct module *module)
 {
-    struct search search = {.is_c_library = strcmp(base_name(module->path), "libc.so.6") == 0,
+    struct search search = {.end = &search.first,
+                            .is_c_library = strcmp(base_name(module->path), "libc.so.6") == 0,
                             .has_text_relocations = has_text_relocations(module->map)};
     table_clear(&outcomes);
     symbols_each(module, consider, &search);
+    /* The C library has many aliases, and is not built with folding. */
+    if (!search.is_c_library)
+        merged_find(module, search.first);
+    for (const struct merged_query *function = search.first; function; function = function->next)
+        hook_match((const struct match *)function, &search);
     for (struct request *request = requests; request; request = request->next) {
         if (request->hooked > 0) {
             begin_record(request);
             json_text("path", module->path);
             json_number("hooked", request->hooked);
+            if (request->is_rust)
+                json_bool("rust", true);
             json_end();
         } else if (request->indirect) {
-            write_refusal(request, request->indirect, PATCH_IS_INDIRECT);
+            write_refusal(request, request->indirect, PATCH_IS_INDIRECT, false);
         }
         request->hooked = 0;
+        request->is_rust = false;
         request->indirect = NULL;
     }
     json_flush();
@@ -223,6 +282,6 @@ static void start(void *decoder_problem)
 
 void functions_start(struct thread *(*attach)(void))
 {
-    function_window_prepare(attach);
+    function_window_prepare(attach, refuse_split_function);
     lock_run(start, (void *)patch_prepare());
 }

@@ -164,6 +164,7 @@ counts() {
     hooked orders::keep,reject ./panics
     same "$(counts panics::orders::keep)" '[2,2,10]'
     same "$(figure a.dump fn:panics::orders::reject '[.ops, .bytes >= 900 and .bytes < 2000]')" '[1,true]'
+    has "$(allocdiff show a.dump)" 'merges functions with equal code'
 }
 
 @test "with every function hooked, allocdiff prints what it does natively" {
@@ -228,6 +229,30 @@ counts() {
 @test "a function whose rare path jumps back into its first instructions is refused" {
     [[ $(uname -m) == x86_64 ]] || skip "only on x86-64 does a hook cover several instructions"
     refused 'detour cannot be hooked, because it jumps back' run --function detour -- "$OBSTACLES"
+}
+
+@test "a function that gcc split has no figures if a caller inlined its first part, and right ones otherwise" {
+    gcc -O2 -g "$SOURCES/split.c" -o split
+    has "$(nm split)" lookup.part.0
+    refused 'gcc split it' run --function lookup -- ./split
+    refused 'gcc split it' run --function 'look*' -- ./split
+    run -0 allocdiff run --function '[ls]*' -o a.dump -- ./split
+    has "$output" 'lookup cannot be hooked, because gcc split it'
+    same "$(allocdiff show --format json --filter 'fn:*' a.dump | jq -c '[.windows[].name]')" '["fn:serve"]'
+    allocdiff run --function lookup -o a.dump -- ./split whole
+    same "$(counts lookup)" '[100,10,640]'
+}
+
+@test "functions that gcc or the linker merged have no figures, and an alias is no such function" {
+    compile by_gcc "$SOURCES/merged.c" -O2 -DLINKAGE=static
+    compile by_linker "$SOURCES/merged.c" -O2 -ffunction-sections -fuse-ld=gold -Wl,--icf=all
+    for program in ./by_gcc ./by_linker; do
+        refused 'it shares its code with work_large' run --function work_small -- $program
+    done
+    run -0 allocdiff run --function 'work_*' -o a.dump -- ./by_gcc
+    has "$output" '2 functions cannot be hooked'
+    same "$(allocdiff show --format json --filter 'fn:*' a.dump | jq -c "[.windows[] | [.name, $COUNTS]]")" \
+        '[["fn:work_once",[1,1,7]]]'
 }
 
 @test "inlined copies are a note with the cure, which outlasts the binary, and an error if there is no other copy" {

@@ -20,11 +20,13 @@ void read_function(struct dump *dump, struct image *image, struct fields *fields
     request->is_hooked |= field_count_or(fields, "hooked", 0) > 0;
     request->is_exact |= field_flag(fields, "exact");
     request->is_mangled |= field_flag(fields, "mangled");
+    request->is_rust |= field_flag(fields, "rust");
     keep_first(&request->problem, fields, "problem");
     keep_first(&request->unwatched, fields, "unwatched");
     const char *reason = field_text_or_null(fields, "refused");
     if (reason)
-        PUSH(request->refusals, (struct refusal){text_copy(field_text(fields, "name")), text_copy(reason)});
+        PUSH(request->refusals, (struct refusal){text_copy(field_text(fields, "name")), text_copy(reason),
+                                                 field_flag(fields, "partial")});
 }
 
 void read_called(struct dump *dump, struct image *image, struct fields *fields)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "load/functions/inlined.h"
 #include "load/functions/nearest.h"
+#include "load/functions/rustc_merging.h"
 #include "load/symbols/demangle.h"
 #include "name_glob.h"
 
@@ -26,6 +27,7 @@ static void add_request(struct hook_request *sum, const struct hook_request *mor
     sum->is_hooked |= more->is_hooked;
     sum->is_exact |= more->is_exact;
     sum->is_mangled |= more->is_mangled;
+    sum->is_rust |= more->is_rust;
     sum->problem = sum->problem ? sum->problem : more->problem;
     sum->unwatched = sum->unwatched ? sum->unwatched : more->unwatched;
     EACH(refusal, more->refusals)
@@ -33,6 +35,17 @@ static void add_request(struct hook_request *sum, const struct hook_request *mor
     sum->knows_inlined |= more->knows_inlined;
     if (sum->inlined.count == 0)
         sum->inlined = more->inlined;
+}
+
+static void drop_window(struct run *run, const char *function)
+{
+    uint32_t kept = 0;
+    EACH(window, run->windows) {
+        const char *name = (*window)->name.full;
+        if (!text_starts(name, window_prefix) || !text_same(name + strlen(window_prefix), function))
+            run->windows.at[kept++] = *window;
+    }
+    run->windows.count = kept;
 }
 
 static void gather(struct review *review)
@@ -43,6 +56,10 @@ static void gather(struct review *review)
         EACH(pool, (*dump)->hook_requests.called_pools)
             PUSH(review->requests.called_pools, *pool);
     }
+    EACH(request, review->requests.list)
+        EACH(refusal, (*request)->refusals)
+            if (refusal->is_partial)
+                drop_window(review->run, refusal->name);
     EACH(window, review->run->windows)
         if (text_starts((*window)->name.full, window_prefix))
             PUSH(review->called_functions, (*window)->name.full + strlen(window_prefix));
@@ -100,7 +117,9 @@ static const char *advice_on_names(const struct review *review, const struct hoo
     const char *advice =
         request->is_hooked ? "give the program work that calls it" : "check the name with nm -C";
     if (nearest.stripped && !request->is_hooked)
-        advice = text_format("%s has no symbols, so measure it before it is stripped", nearest.stripped);
+        advice = text_format("%s has no symbols but those that it exports, so check the name, and build it "
+                             "without strip, -s or -Wl,-x",
+                             nearest.stripped);
     else if (request->is_mangled)
         advice = "this build of the shim cannot demangle, so give a C++ or Rust name as nm prints it";
     else if (request->unwatched)
@@ -119,9 +138,10 @@ static const char *problem_of(const struct review *review, const struct hook_req
 {
     if (request->problem)
         return text_format("no function can be hooked, because %s", request->problem);
-    if (request->refusals.count > 0 && (request->is_exact || !request->is_hooked))
+    const bool is_called = was_called(review, request);
+    if (request->refusals.count > 0 && (request->is_exact || !is_called))
         return text_format("%s; name its caller, or see countalloc(7)", about_refusals(request));
-    if (was_called(review, request))
+    if (is_called)
         return NULL;
     if (request->inlined.count > 0)
         return text_format("%s, and no other copy was called; %s", about_inlined(request), inlining_cure);
@@ -137,6 +157,12 @@ static void add_notes(struct run *run, const struct hook_request *request, const
     if (request->inlined.count > 0)
         PUSH(run->notes, text_format("%s: %s, and calls of an inlined copy are not seen; %s", title,
                                      about_inlined(request), inlining_cure));
+    if (request->is_rust && !rustc_merging_is_off())
+        PUSH(run->notes,
+             text_format("%s: when rustc optimises, it merges functions with equal code under one of their "
+                         "names, and leaves no trace; allocdiff git turns that off for cargo, as "
+                         "-Zmerge-functions=disabled does",
+                         title));
     if (request->unwatched)
         PUSH(run->notes, text_format("%s: libraries that were loaded later could not be searched, because %s",
                                      title, request->unwatched));

@@ -4,6 +4,7 @@
 
 #include "base/fault.h"
 #include "base/memory.h"
+#include "elf/pattern.h"
 #include "functions/functions.h"
 #include "hooks/event.h"
 #include "runtime/lock.h"
@@ -86,7 +87,8 @@ static bool enter_clone(struct hooked_call *call, const uintptr_t *arguments)
 /* gcc gives these suffixes to copies of a function whose arguments it has changed. */
 static bool has_other_arguments(const char *symbol)
 {
-    return strstr(symbol, ".constprop") || strstr(symbol, ".isra") || strstr(symbol, ".part");
+    return pattern_has_suffix(symbol, ".constprop") || pattern_has_suffix(symbol, ".isra") ||
+           pattern_has_suffix(symbol, ".part");
 }
 
 static struct hook *make_hook(const struct symbol *symbol, const char *name, void *position)
