@@ -1,9 +1,10 @@
-/* Builds the tree of calls from the outermost frame inwards, and remembers the node of each stack. */
+/* Builds the call tree from the outermost frame inwards. The node of each stack is cached. */
 #include "render/call_tree.h"
 
 #include "explain/profile/sites.h"
 
-/* A cursor enters a stack at one of its first two levels, so those are the ones worth remembering. */
+/* A frame has one level for each function that is inlined in it. A walk from a callee always reaches a frame
+ * at one of its first two levels, so only those are cached. */
 enum { LEVELS_REMEMBERED = 2 };
 
 struct window_sides sides_of_row(const struct report *report, const struct row *row)
@@ -46,13 +47,13 @@ static uint32_t child_of(struct call_tree *tree, uint32_t parent, enum side side
     return (uint32_t)(uintptr_t)*slot;
 }
 
-/* One window's addition to the tree. */
+/* The state of adding one window to the tree. */
 struct addition {
     struct call_tree *tree;
     enum side side;
     const struct stack_table *stack_table;
     bool with_callers;
-    uint32_t *known_nodes; /* 1 more than the node of a stack and a level, or 0 */
+    uint32_t *known_nodes; /* the cache, by stack and level: the node plus 1, or 0 if there is none yet */
     VECTOR(struct cursor) path;
     call_rows *rows;
 };
@@ -64,7 +65,7 @@ static uint32_t *known_node(const struct addition *addition, struct cursor curso
                : NULL;
 }
 
-/* The root if the stack holds nothing but wrappers. */
+/* Returns the stack's node, or the root if all its frames are wrappers. */
 static uint32_t node_with_callers(struct addition *addition, uint32_t stack)
 {
     uint32_t node = 0;
@@ -79,7 +80,7 @@ static uint32_t node_with_callers(struct addition *addition, uint32_t stack)
     }
     while (addition->path.count > 0) {
         const struct cursor cursor = addition->path.at[--addition->path.count];
-        /* What runs before main is the same under everything, so it is left out. */
+        /* The outermost wrappers, such as __libc_start_main, are in every stack, so they are left out. */
         if (node > 0 || !cursor_source(cursor)->is_wrapper)
             node = child_of(addition->tree, node, addition->side, cursor_source(cursor));
         uint32_t *known = known_node(addition, cursor);

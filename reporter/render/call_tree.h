@@ -1,5 +1,5 @@
 /* The stacks of many windows as one tree of calls, for the page and for folded stacks. The windows share the
- * nodes, and each has only a list of the nodes at which it allocates. */
+ * nodes. Each window has only a list of rows: the nodes at which it allocates, with their figures. */
 #pragma once
 
 #include "explain/profile/listing.h"
@@ -19,10 +19,10 @@ struct call_node {
     const struct source_frame *source; /* NULL at the root */
     uint32_t parent;                   /* always an earlier node */
     enum side side;                    /* whose build the source frame is from */
-    uint32_t row;                      /* used while a window is added */
+    uint32_t row;                      /* while a window is added, the index of its row plus 1; otherwise 0 */
 };
 
-/* Set the first field, and leave the others zero. A function that calls itself is one node. */
+/* Set the first field, and leave the others zero. Direct recursion is collapsed into one node. */
 struct call_tree {
     bool by_line; /* a node is a line of one side's build; otherwise it is a function of either side */
     VECTOR(struct call_node) nodes; /* the root is first */
@@ -46,7 +46,7 @@ typedef VECTOR(struct call_row) call_rows;
 void call_tree_add(struct call_tree *tree, enum side side, const struct run *run, const struct window *window,
                    bool with_callers, call_rows *result);
 
-/* A number that is the same for two nodes only if they are at the same function, or the same line of it. */
+/* Returns a key for the node's function, which under `by_line` also covers its line and its side. */
 uint64_t call_tree_place(const struct call_tree *tree, const struct call_node *node);
 
 /* Whether a window that has stacks has this weight for each of them. */

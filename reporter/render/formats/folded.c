@@ -33,7 +33,8 @@ static int by_node(const void *a, const void *b)
     return ORDER(((const struct call_row *)a)->node, ((const struct call_row *)b)->node);
 }
 
-/* Base is scaled to head's ops, except at the peak. */
+/* Scales a count of base's to head's number of ops. A peak does not grow with the ops, so it is not scaled.
+ */
 static long double scaled(int64_t count, enum weight weight, const struct window_sides *sides)
 {
     const struct window *base = sides->windows[BASE], *head = sides->windows[HEAD];
@@ -57,7 +58,8 @@ static void write_window(const struct destination *destination, struct call_tree
     for (size_t i = 0; has_weight && i < stacks.count;) {
         const uint32_t node = stacks.at[i].node;
         int64_t counts[SIDES] = {0};
-        /* The format has no negative counts. A stack holds less than nothing if it freed older blocks. */
+        /* The format has no negative counts. A stack's net bytes are negative if the window
+         * freed blocks that the stack had allocated before. */
         for (; i < stacks.count && stacks.at[i].node == node; i++)
             if (stacks.at[i].weights[destination->weight] > 0)
                 counts[stacks.at[i].side] = stacks.at[i].weights[destination->weight];

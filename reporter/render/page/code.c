@@ -31,7 +31,7 @@ struct page_code {
     strings functions;
     VECTOR(struct file) files;
     VECTOR(struct place) places;
-    struct map function_numbers, file_numbers[SIDES], place_numbers; /* each to 1 more than the number */
+    struct map function_numbers, file_numbers[SIDES], place_numbers; /* each gives the number plus 1 */
     struct map nodes_seen;
     json_t *operations; /* by node */
 };
@@ -121,7 +121,7 @@ static int lowest_first(const void *a, const void *b)
     return ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* The lines near a file's places, by their numbers. */
+/* Returns the source lines around a file's places, as an object whose keys are line numbers. */
 static json_t *lines_json(struct file *file)
 {
     json_t *lines = json_object();
@@ -138,7 +138,7 @@ static json_t *lines_json(struct file *file)
     return lines;
 }
 
-/* Each node is two numbers: how far back its parent is, and its place. */
+/* Each node is two numbers: its index less its parent's, and the number of its place. */
 static void write_nodes(struct page_code *code, FILE *out)
 {
     fputs("[0,0", out);

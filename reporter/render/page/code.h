@@ -10,12 +10,12 @@
 /* It grows as it is used, so do not use it inside a scratch arena. */
 struct page_code;
 
-/* `trees` is the verdict's, or NULL. */
+/* `trees` is the report's diff of the two trees, which holds their sources. It may be NULL. */
 struct page_code *page_code_new(const char *source_root, const struct hunks *trees);
 
 struct call_tree *page_code_tree(struct page_code *code);
 
-/* The number of a line of a function, in one side's build. */
+/* Returns the number by which the page knows a place: a line of a function, in one side's build. */
 size_t page_code_place(struct page_code *code, enum side side, const struct source_frame *source);
 
 /* Notes the library operation through which a row allocates, if there is one. */

@@ -1,4 +1,5 @@
-/* The html format: one page that holds its own style, script and data. page.html has a mark for each. */
+/* The html format: one page that holds its own style, script and data. page.html has a placeholder for each.
+ */
 #include "base/text.h"
 #include "render/page/profiles.h"
 #include "render/page/summary.h"

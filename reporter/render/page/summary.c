@@ -56,7 +56,7 @@ static const char *axis_tone(const struct axis_result *result)
     return result->worth_a_look || result->status == STATUS_UNSTABLE ? "doubt" : NULL;
 }
 
-/* The page has room for every axis that was measured, but few programs map any memory. */
+/* The page shows every axis that was measured, except for mapped bytes if they are all zero. */
 static void choose_axes(const struct report *report, bool shown[AXES])
 {
     phrase_columns(report, shown);
@@ -119,7 +119,7 @@ void page_summary_of_verdict(const struct destination *destination, const struct
     json_stream_close(&stream);
 }
 
-/* The last is there only if some window maps memory. */
+/* The last column is shown only if some window maps memory. */
 static const char *const listing_columns[] = {"ops", "allocs", "bytes", "frees", "net", "peak", "mapped"};
 
 static json_t *listed_json(const struct listing *listing, const struct window *window, size_t columns,
