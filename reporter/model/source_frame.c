@@ -42,9 +42,22 @@ struct cursor cursor_skip_wrappers(struct cursor cursor)
     return cursor;
 }
 
+/* The position of the outermost copy in a stack, or else of its innermost frame. */
+static struct cursor outermost_copy(const struct stack_table *stack_table, uint32_t stack)
+{
+    struct cursor copy = {stack_table,
+                          stack_table->outermost_copies ? stack_table->outermost_copies[stack] : 0, 0};
+    if (!copy.stack)
+        return (struct cursor){stack_table, stack, 0};
+    for (copy.level = (uint32_t)source_frames_at(copy)->count - 1; !cursor_source(copy)->is_copy;)
+        copy.level--;
+    return copy;
+}
+
 struct cursor cursor_blamed(const struct stack_table *stack_table, uint32_t stack)
 {
-    const struct cursor innermost = {stack_table, stack, 0}, found = cursor_skip_wrappers(innermost);
+    const struct cursor innermost = {stack_table, stack, 0},
+                        found = cursor_skip_wrappers(outermost_copy(stack_table, stack));
     if (found.stack)
         return found;
     struct cursor own = innermost;

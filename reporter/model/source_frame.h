@@ -32,6 +32,7 @@ struct source_frame {
     const struct frame *frame;
     bool is_wrapper; /* it is never blamed */
     bool is_library; /* it is a wrapper because the user did not write it */
+    bool is_copy;    /* a copy constructor, a copy assignment or Rust's `clone`, which is a wrapper too */
 };
 
 /* A frame's source frames, innermost first. There is at least one. */
@@ -54,8 +55,8 @@ struct cursor cursor_next(struct cursor cursor);
 /* The first source frame from here that is no wrapper, or past the end. */
 struct cursor cursor_skip_wrappers(struct cursor cursor);
 
-/* The source frame that a stack is blamed on: its first that is no wrapper; or else its first outside the
- * libraries; or else its innermost. */
+/* The source frame that a stack is blamed on: the first that is no wrapper, outside any copy that the stack
+ * is part of. If all are wrappers, it is the first outside the libraries, or else the innermost. */
 struct cursor cursor_blamed(const struct stack_table *stack_table, uint32_t stack);
 
 /* The next caller that is another function and no wrapper. */

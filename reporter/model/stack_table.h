@@ -48,6 +48,7 @@ struct module {
     VECTOR(struct frame *) frames;
     VECTOR(struct sized_type) types; /* of the compilation units that have frames */
     const char *missing;             /* what its debug information lacks, and the way out; or NULL */
+    strings units;                   /* the source file of each of its compilation units */
     bool has_sources;                /* its frames' locations have been looked for */
     uint32_t index;
 };
@@ -62,6 +63,9 @@ struct stack_table {
     VECTOR(struct frame *) frames;
     VECTOR(struct stack) stacks;
     struct map modules_by_identity, frames_by_place;
+    /* For each stack, the outermost of itself and its callers whose frame is in a copy constructor, or 0. It
+     * is NULL until the wrappers are marked. */
+    const uint32_t *outermost_copies;
 };
 
 /* These find the one that is there, or add it. They copy their strings. */

@@ -114,7 +114,7 @@ causes() {
 @test "an overload that the compiler folded into its twin is marked" {
     case_of folded_overload
     same "$(causes)" '[["List::add",28,28]]'
-    has "$(compared)" "allocated in Value::Value  app.cpp:14 in base  [std::string copy]"
+    has "$(compared)" "List::add  app.cpp:24 in base  [Value copy]"
 }
 
 @test "a removed free is named with the bytes that it keeps, and how to gate on them" {

@@ -164,3 +164,41 @@ END
     has "$output" "std::deque constructor"
     has "$output" "std::vector::push_back growth"
 }
+
+@test "a copy is blamed on the line that asked for it, and growth is named only where the caller can reserve" {
+    cat >app.cpp <<'END'
+#include <sstream>
+#include <vector>
+struct Buffer {
+    char *data = fresh();
+    static char *fresh() { return new char[9]; }
+    Buffer() {}
+    Buffer(const Buffer &) : data(fresh()) {}
+    struct View { View(const Buffer &) { delete[] new char[7]; } };
+};
+void copy(const Buffer &buffer) { Buffer other = buffer; }
+void view(const Buffer &buffer) { Buffer::View other = buffer; }
+void text(std::ostringstream &out) { out.str(); }
+void fill(std::vector<int> &list) { list.push_back(1); }
+int main() { Buffer buffer; std::ostringstream out; out.width(40); out << 1; std::vector<int> list;
+    copy(buffer); view(buffer); text(out); fill(list); }
+END
+    g++ -g -O0 app.cpp -o app
+    allocdiff run --stacks -o app.dump -- ./app
+    same "$(figure app.dump process:app '[.sites[] | select(.line // 99 | . < 14) | [.function, .operation]] | sort[]')" \
+        '["Buffer::View::View",null]
+["Buffer::fresh",null]
+["copy","Buffer copy"]
+["fill","std::vector::push_back growth"]
+["text","std::ostringstream::str"]'
+}
+
+@test "a line in a vendored folder gives way to the project's, wherever the project itself lies" {
+    mkdir -p external/project/third_party
+    cd external/project
+    echo 'char *text(void) { return strdup("x"); }' >third_party/text.h
+    printf '#include <string.h>\n#include "third_party/text.h"\nvoid load(void) { text(); }\nint main(void) { load(); }\n' >app.c
+    gcc -g -O0 -fno-builtin app.c -o app
+    allocdiff run --stacks -o app.dump -- ./app
+    same "$(figure app.dump process:app '[.sites[] | [.function, .line]]')" '[["load",3]]'
+}

@@ -5,6 +5,8 @@
 #include "explain/blame/line_pairs.h"
 #include "load/frames/operation.h"
 
+#include <libiberty/hashtab.h>
+
 struct search {
     const struct signed_sites *sites;
     enum axis axis;
@@ -68,6 +70,16 @@ static line_pairs split_by_line(const struct search *search, struct site_range r
     return line_pairs_list(search->sites, range);
 }
 
+static line_pairs split_by_key(const struct search *search, struct site_range range)
+{
+    line_pairs parts = {0};
+    for (site_range_sort(range); range.count > 0;) {
+        const struct site_range same = site_range_take(&range);
+        PUSH(parts, (struct line_pair){same, signed_sites_sum(search->sites, same)});
+    }
+    return parts;
+}
+
 static line_pairs split_by_caller(const struct search *search, struct site_range range)
 {
     for (size_t i = 0; i < range.count; i++) {
@@ -76,12 +88,7 @@ static line_pairs split_by_caller(const struct search *search, struct site_range
             entry->cursor = cursor_caller(entry->cursor);
         entry->key = entry->cursor.stack ? function_at(entry)->index : UINT32_MAX;
     }
-    line_pairs parts = {0};
-    for (site_range_sort(range); range.count > 0;) {
-        const struct site_range same = site_range_take(&range);
-        PUSH(parts, (struct line_pair){same, signed_sites_sum(search->sites, same)});
-    }
-    return parts;
+    return split_by_key(search, range);
 }
 
 /* Where one side's entries are in the function that the search has reached, or NULL. */
@@ -149,6 +156,16 @@ static struct site_range add_callers(struct search *search, struct site_range ra
     }
 }
 
+/* One line may allocate in several ways, as `map[key] = value` does. */
+static line_pairs split_by_operation(const struct search *search, struct site_range range)
+{
+    for (size_t i = 0; i < range.count; i++) {
+        const char *operation = operation_beneath(range.at[i].cursor.stack_table, range.at[i].site->stack);
+        range.at[i].key = operation ? htab_hash_string(operation) : 0;
+    }
+    return split_by_key(search, range);
+}
+
 static void name_allocation(struct origin *origin, const struct signed_site *entry)
 {
     const struct stack_table *stack_table = entry->cursor.stack_table;
@@ -183,6 +200,7 @@ struct origin *call_chain_find(const struct signed_sites *sites, const struct fu
     const bool base_has_it = search.chains[BASE].count > 0 && search.chains[BASE].at[0]->function == function;
     origin->side = head_has_it && (site_range_heaviest(range, HEAD) || !base_has_it) ? HEAD : BASE;
     origin->chain = search.chains[origin->side];
+    range = best_part(&search, split_by_operation(&search, range));
     const struct signed_site *entry = site_range_heaviest(range, origin->side);
     name_allocation(origin, entry ? entry : range.at);
     mem_free(search.chains[!origin->side].at);

@@ -76,22 +76,27 @@ static int64_t unedited_line(const struct source_frame *source, enum side side, 
     return has_diff && (base->first == head->first || base->last == head->last) ? source->line : 0;
 }
 
-static void match_by_place(line_groups *all, struct edits *edits)
+int64_t line_number_in_head(const struct hunks *hunks, enum side side, const struct source_frame *source)
+{
+    if (!source || !source->file)
+        return 0;
+    const struct changed_file *file = hunks_file(hunks, side, source->file);
+    const int64_t mapped =
+        file ? changed_file_map_line(file, source->line) : unedited_line(source, side, hunks);
+    return mapped > 0 && side == HEAD ? source->line : mapped;
+}
+
+static void match_by_place(line_groups *all, const struct hunks *hunks)
 {
     struct map by_head_number = {0};
     EACH(line, *all) {
         const struct source_frame *source = cursor_source(line->range.at->cursor);
-        if (!source || !source->file)
-            continue;
-        const struct changed_file *file = hunks_file(edits ? edits->hunks : NULL, line->side, source->file);
-        const int64_t mapped =
-            file ? changed_file_map_line(file, source->line) : unedited_line(source, line->side, edits);
-        line->changed = file && mapped == 0;
-        line->is_certain = mapped > 0;
+        const int64_t number = line_number_in_head(hunks, line->side, source);
+        line->is_certain = number > 0;
+        line->changed = !line->is_certain && source && hunks_file(hunks, line->side, source->file);
         if (!line->is_certain)
             continue;
-        void **slot =
-            map_pair_slot(&by_head_number, (uint64_t)(line->side == HEAD ? source->line : mapped), 0);
+        void **slot = map_pair_slot(&by_head_number, (uint64_t)number, 0);
         struct line_group *first = *slot;
         if (!first)
             *slot = line;
@@ -112,7 +117,7 @@ line_groups line_groups_list(const struct signed_sites *sites, enum line_matchin
         PUSH(found, (struct line_group){same, signed_sites_sum(sites, same), .side = same.at->side});
     }
     if (matching == BY_PLACE_THEN_SUM)
-        match_by_place(&found, sites->edits);
+        match_by_place(&found, sites->edits ? sites->edits->hunks : NULL);
     cancel_equal_lines(&found);
     return found;
 }

@@ -19,6 +19,10 @@ typedef VECTOR(struct line_group) line_groups;
 /* The source frame's line, or without debug information its address. `source` may be NULL. */
 uint32_t line_key_of(const struct source_frame *source);
 
+/* The number in head of a line that both sides surely have, or 0 if it was edited or may have been. `hunks`
+ * and `source` may be NULL. */
+int64_t line_number_in_head(const struct hunks *hunks, enum side side, const struct source_frame *source);
+
 enum line_matching { BY_SUM, BY_PLACE_THEN_SUM };
 
 /* Sorts the range by the places of its cursors, and lists them, base's first. The caller

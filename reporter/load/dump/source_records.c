@@ -48,6 +48,10 @@ void read_sources(struct dump *dump, struct image *image, struct fields *fields)
         read_located_frame(dump, module, fields, json_array_get(frames, i));
     for (size_t i = 0; i < json_array_size(types); i++)
         read_type(module, fields, json_array_get(types, i));
+    const json_t *units = json_object_get(fields->object, "units");
+    for (size_t i = 0; i < json_array_size(units); i++)
+        if (json_is_string(json_array_get(units, i)))
+            PUSH(module->units, element_text(units, i));
     const char *missing = json_string_value(json_object_get(fields->object, "missing"));
     module->missing = missing ? text_copy(missing) : module->missing;
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 static const char *last_part(const char *name)
@@ -26,34 +27,13 @@ static const char *replaced(const char *text, const char *old, const char *new)
     return at ? text_format("%.*s%s%s", (int)(at - text), text, new, at + strlen(old)) : text;
 }
 
-/* The mangled name, which still has the parameters, or NULL. */
-static const char *symbol_of(const struct source_frame *source)
-{
-    const struct frame *frame = source->frame;
-    const size_t level = (size_t)(source - frame->source_frames->at);
-    return level + 1 < frame->source_frames->count ? frame->locations.at[level].function : frame->symbol;
-}
-
-/* In a mangled name, `RKS` is a constant reference to a class that was named earlier, here its own. */
-static bool takes_own_type(const char *symbol)
-{
-    static const char *const starts[] = {"C1ERKS", "C2ERKS", "C4ERKS", "aSERKS"};
-    for (size_t i = 0; symbol && i < LENGTH(starts); i++) {
-        const char *at = strstr(symbol, starts[i]);
-        if (at &&
-            strcmp(at + strlen(starts[i]) + strspn(at + strlen(starts[i]), "0123456789ABCDEF"), "_") == 0)
-            return true;
-    }
-    return false;
-}
-
 static const char *cpp_operation(const struct source_frame *source)
 {
     const char *name = replaced(replaced(source->function->name, "::__cxx11", ""), "::__1::", "::");
     const char *method = last_part(name), *type = text_copy_part(name, (size_t)(method - name) - 2);
     const bool is_constructor = text_same(last_part(type), method);
     type = replaced(type, "std::basic_", "std::");
-    if (takes_own_type(symbol_of(source)))
+    if (source->is_copy)
         return text_format("%s copy", type);
     return is_constructor ? text_format("%s constructor", type) : text_format("%s::%s", type, method);
 }
@@ -73,25 +53,51 @@ static const char *rust_operation(const char *name)
     return isalpha((unsigned char)owner[0]) && owner[1] ? text_format("%s::%s", owner, method) : method;
 }
 
-const char *operation_beneath(const struct stack_table *stack_table, uint32_t stack)
+/* The outermost library function or copy beneath the blamed frame, or NULL. */
+static const struct source_frame *outermost_operation(const struct stack_table *stack_table, uint32_t stack)
+{
+    const struct source_frame *blamed = cursor_source(cursor_blamed(stack_table, stack)), *outermost = NULL;
+    for (struct cursor at = {stack_table, stack, 0}; at.stack && cursor_source(at) != blamed;
+         at = cursor_next(at)) {
+        const struct source_frame *source = cursor_source(at);
+        const char *name = source->function->name;
+        if ((source->is_library || source->is_copy) && strstr(name, "::") &&
+            !text_starts(name, "__rustc::") && *last_part(name) != '{')
+            outermost = source;
+    }
+    return outermost;
+}
+
+bool operation_grows(const struct stack_table *stack_table, uint32_t stack)
 {
     static const char *const growing[] = {
         "realloc",          "grow",       "rehash", "_M_mutate", "_M_default_append",
         "_M_push_back_aux", "_slow_path", NULL};
-    const struct source_frame *blamed = cursor_source(cursor_blamed(stack_table, stack)), *outermost = NULL;
-    bool grew = false;
-    for (struct cursor cursor = {stack_table, stack, 0}; cursor_source(cursor) != blamed;
-         cursor = cursor_next(cursor)) {
-        const struct source_frame *source = cursor_source(cursor);
-        const char *name = source->function->name;
-        grew |= contains_any(last_part(name), growing);
-        if (source->is_library && strstr(name, "::") && !text_starts(name, "__rustc::") &&
-            *last_part(name) != '{')
-            outermost = source;
-    }
+    const struct source_frame *blamed = cursor_source(cursor_blamed(stack_table, stack));
+    for (struct cursor at = {stack_table, stack, 0}; at.stack && cursor_source(at) != blamed;
+         at = cursor_next(at))
+        if (contains_any(last_part(cursor_source(at)->function->name), growing))
+            return true;
+    return false;
+}
+
+/* Whether a method adds to a container of the caller's. Others, such as std::regex's constructor, may grow a
+ * container of their own, in which the caller cannot reserve. */
+static bool adds_elements(const char *method)
+{
+    static const char verbs[] = "?(try_)@(push|emplace|insert|append|extend|resize|reserve|write|put|collect|"
+                                "from_iter|entry|or_insert|getline|read_|add|operator@(+=|<<|>>|[[]]))*";
+    return fnmatch(verbs, method, FNM_EXTMATCH) == 0;
+}
+
+const char *operation_beneath(const struct stack_table *stack_table, uint32_t stack)
+{
+    const struct source_frame *outermost = outermost_operation(stack_table, stack);
     if (!outermost)
         return NULL;
     const char *name =
         outermost->function->is_rust ? rust_operation(outermost->function->name) : cpp_operation(outermost);
-    return grew && !contains_any(name, growing) ? text_format("%s growth", name) : name;
+    return adds_elements(last_part(outermost->function->name)) && operation_grows(stack_table, stack)
+               ? text_format("%s growth", name)
+               : name;
 }

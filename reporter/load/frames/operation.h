@@ -6,3 +6,6 @@
 /* What the frame that a stack is blamed on asked of a C++ or Rust library, such as "std::deque constructor",
  * "std::string copy" or "Vec::push growth". NULL if it called an allocator itself. It is not made plain. */
 const char *operation_beneath(const struct stack_table *stack_table, uint32_t stack);
+
+/* Whether a function beneath the blamed frame is one that enlarges a container, as _M_realloc_insert does. */
+bool operation_grows(const struct stack_table *stack_table, uint32_t stack);

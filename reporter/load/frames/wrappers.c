@@ -2,6 +2,8 @@
 #include "load/frames/wrappers.h"
 
 #include "base/text.h"
+#include "load/symbols/demangle.h"
+#include "name_glob.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -179,7 +181,49 @@ static void recognise_by_conduct(const struct function_table *function_table, co
     mem_free(all.at);
 }
 
-static void mark_frame(const struct function_table *function_table, const struct frame *frame)
+/* The length of the folders that two paths both start with, without the last slash. */
+static size_t shared_folders(const char *a, const char *b)
+{
+    size_t length = 0;
+    for (size_t i = 0; b && a[i] && (a[i] == b[i] || !b[i]); i++) {
+        length = a[i] == '/' ? i : length;
+        if (!b[i])
+            break;
+    }
+    return length;
+}
+
+/* Only the folders inside the project count, since the project itself may lie in ~/external. Those outside it
+ * are taken to be the ones that the file shares with the working directory or with the executable. */
+static bool is_vendored(const char *file, const struct run *run, const struct module *module)
+{
+    static const char *const folders[] = {
+        "/third_party/", "/third-party/", "/thirdparty/", "/3rdparty/",       "/3rd_party/", "/3rd-party/",
+        "/vendor/",      "/vendored/",    "/extern/",     "/external/",       "/externals/", "/deps/",
+        "/_deps/",       "/subprojects/", "/submodules/", "/vcpkg_installed/"};
+    const bool is_executable = module && !strstr(module_name(module), ".so");
+    const size_t with_directory = shared_folders(file, run->conditions->directory),
+                 with_executable = is_executable ? shared_folders(file, module->path) : 0;
+    file += with_directory > with_executable ? with_directory : with_executable;
+    for (size_t i = 0; i < LENGTH(folders); i++)
+        if (strcasestr(file, folders[i]))
+            return true;
+    return false;
+}
+
+static bool is_copy(const struct source_frame *source)
+{
+    if (source->function->is_rust)
+        return fnmatch("*::@(clone|clone_from|to_owned|to_vec)", source->function->name, FNM_EXTMATCH) == 0;
+    const struct frame *frame = source->frame;
+    const size_t level = (size_t)(source - frame->source_frames->at);
+    return symbol_is_copy(level + 1 < frame->source_frames->count ? frame->locations.at[level].function
+                                                                  : frame->symbol);
+}
+
+/* Marks what can be told from a frame's file and symbol alone. */
+static void mark_frame(const struct function_table *function_table, const struct run *run,
+                       const struct frame *frame)
 {
     struct source_frames *sources = frame->source_frames;
     const struct module *module = frame->module;
@@ -188,32 +232,55 @@ static void mark_frame(const struct function_table *function_table, const struct
         !map_get(&function_table->without_sources, sources->at[sources->count - 1].function->name);
     for (struct source_frame *source = sources->at; source < sources->at + sources->count; source++) {
         const struct function *function = source->function;
-        source->is_library = (module && module_is_runtime(module)) || text_same(function->name, "_start") ||
-                             (has_files && source->file ? file_is_library(source->file)
-                                                        : is_library_name(function->name, function->is_rust));
+        const char *file = has_files ? source->file : NULL;
+        source->is_library =
+            (module && module_is_runtime(module)) || text_same(function->name, "_start") ||
+            (file ? file_is_library(file) : is_library_name(function->name, function->is_rust));
+        source->is_copy = is_copy(source);
         /* In a stripped library, the caller that has a name says more than an address does. */
-        source->is_wrapper = source->is_library || function->is_wrapper ||
+        source->is_wrapper = source->is_library || source->is_copy ||
+                             (file && is_vendored(file, run, module)) ||
                              (function->is_unnamed && module && strstr(module_name(module), ".so"));
     }
 }
 
-static void mark_frames(const struct function_table *function_table, const runs sides[SIDES])
+/* Adds the functions that were recognised as wrappers, and finds each stack's outermost copy. */
+static void mark_stacks(struct stack_table *stack_table)
 {
-    for (enum side side = 0; side < SIDES; side++)
-        EACH(run, sides[side])
-            EACH(frame, (*run)->stack_table.frames)
-                mark_frame(function_table, *frame);
+    bool *has_copy = mem_alloc(stack_table->frames.count, sizeof *has_copy);
+    EACH(frame, stack_table->frames)
+        for (size_t i = 0; i < (*frame)->source_frames->count; i++) {
+            struct source_frame *source = &(*frame)->source_frames->at[i];
+            source->is_wrapper |= source->function->is_wrapper;
+            has_copy[(*frame)->index] |= source->is_copy;
+        }
+    uint32_t *copies = mem_alloc(stack_table->stacks.count + 1, sizeof *copies);
+    for (uint32_t i = 1; i < stack_table->stacks.count; i++) {
+        const struct stack stack = stack_table->stacks.at[i];
+        copies[i] = !copies[stack.caller] && has_copy[stack.frame] ? i : copies[stack.caller];
+    }
+    stack_table->outermost_copies = copies;
+    mem_free(has_copy);
 }
 
 void wrappers_mark(const struct function_table *function_table, const runs sides[SIDES], const strings *skips)
 {
+    EACH(skip, *skips) {
+        const struct name_glob glob = {*skip, demangle(*skip)};
+        EACH(function, function_table->functions)
+            (*function)->is_skipped |= name_glob_matches_function(&glob, (*function)->name);
+    }
     EACH(each, function_table->functions) {
         struct function *function = *each;
-        function->is_skipped = globs_match(skips, function->name);
         function->is_wrapper = function->is_skipped || (function->signature != SIGNATURE_NO_RESULT &&
                                                         is_allocator_name(function->name));
     }
-    mark_frames(function_table, sides);
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, sides[side])
+            EACH(frame, (*run)->stack_table.frames)
+                mark_frame(function_table, *run, *frame);
     recognise_by_conduct(function_table, sides);
-    mark_frames(function_table, sides);
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(run, sides[side])
+            mark_stacks(&(*run)->stack_table);
 }

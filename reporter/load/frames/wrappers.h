@@ -1,5 +1,5 @@
-/* Recognises code that allocates only on its caller's behalf, and so is never blamed: libraries by where they
- * were written, and wrappers of malloc by what they do. */
+/* Recognises code that allocates only on its caller's behalf, and so is not blamed: libraries and vendored
+ * code by their files, copy constructors by their symbols, and wrappers of malloc by how they are used. */
 #pragma once
 
 #include "load/frames/source_frames.h"
@@ -11,6 +11,7 @@ bool is_library_name(const char *name, bool is_rust);
 /* Whether a demangled name is that of an allocator's entry point, or is built on one, as xmalloc is. */
 bool is_allocator_name(const char *name);
 
-/* Sets `is_wrapper` and `is_library` in the runs' source frames. `skips` are the globs of --skip. */
+/* Sets `is_wrapper`, `is_library` and `is_copy` in the runs' source frames. `skips` are the globs of --skip.
+ */
 void wrappers_mark(const struct function_table *function_table, const runs sides[SIDES],
                    const strings *skips);

@@ -128,7 +128,7 @@ static bool describe_frames(struct module *module, Dwfl_Module *file, const stri
         return false;
     }
     module->missing = NULL;
-    module->types.count = 0;
+    module->types.count = module->units.count = 0;
     struct map symbols = index_symbols(file, bias);
     struct package *package = find_package(module, dwarf, debug_folders);
     struct scopes *scopes = scopes_open(units_open(dwarf, module, package), &symbols);

@@ -75,10 +75,14 @@ struct units *units_open(Dwarf *dwarf, struct module *module, struct package *pa
         /* libdw takes a skeleton of DWARF 4 that has children for a whole unit. */
         const bool is_skeleton = type == DW_UT_skeleton || dwarf_hasattr(&die, DW_AT_GNU_dwo_id);
         const bool has_split_part = type == DW_UT_skeleton && split.cu;
-        add_spans(&units->spans, &die,
-                  NEW(struct unit, .die = die, .scope = has_split_part ? split : die,
-                      .folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute)),
-                      .lacks_split_part = is_skeleton && !has_split_part));
+        struct unit *unit = NEW(struct unit, .die = die, .scope = has_split_part ? split : die,
+                                .folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute)),
+                                .lacks_split_part = is_skeleton && !has_split_part);
+        add_spans(&units->spans, &die, unit);
+        /* A unit of Rust is named after its crate and a hash, and not after one file. */
+        const char *file = units_path(units, unit, dwarf_diename(&unit->scope));
+        if (file && dwarf_srclang(&unit->scope) != DW_LANG_Rust && !file_is_library(file))
+            PUSH(module->units, file);
     }
     SORT(units->spans, by_start);
     return units;
