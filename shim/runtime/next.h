@@ -59,6 +59,7 @@
     X(int, close, (int))                                                   \
     X(void, closefrom, (int))                                              \
     X(int, dlclose, (void *))                                              \
+    X(void, __cxa_finalize, (void *))                                      \
     X(void, longjmp, (jmp_buf, int))                                       \
     X(void, _longjmp, (jmp_buf, int))                                      \
     X(void, siglongjmp, (jmp_buf, int))                                    \
