@@ -1,4 +1,4 @@
-# --format html, in headless Chromium. tests/fixtures/browser.py explains the steps.
+# --format html, in headless Chromium, or in the browser that PAGE_BROWSER names. tests/fixtures/browser.py explains the steps.
 # shellcheck disable=SC2016 # the $ signs are JavaScript's
 load helpers
 load ../fixtures/hostile
@@ -12,19 +12,18 @@ setup_file() {
 }
 
 setup() {
-    command -v chromium >/dev/null || skip "chromium is not installed"
+    [[ $PAGE_BROWSER ]] || command -v chromedriver >/dev/null || skip "chromium-driver is not installed"
     cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/*.dump . || return
 }
 
-# Chromium is slow to start, so each test has many steps.
+# browse [light|dark]: a browser is slow to start, so each test has many steps.
 browse() {
-    python3 "$FIXTURES/browser.py" 3>&-
+    python3 "$FIXTURES/browser.py" "${PAGE_BROWSER:-chromium}" "$@" 3>&-
 }
 
 @test "page: a comparison leads with its cause, and works by mouse, by keyboard, by link and on a phone" {
     run -1 allocdiff before.dump after.dump --format html=page.html
     browse <<'STEPS'
-        prefer light
         open page.html
         expect texts("h1") is REGRESSED 1 of 3 windows, 1 improved
         expect texts("#advice-title, .amount, .subject .function, #advice .marked code") is 1 cause / +60 allocs / parse / STAGE(parse, 2)
@@ -34,11 +33,11 @@ browse() {
         expect find("#explanation").textContent.includes("+60 allocs  +120 B") is true
 
         expect texts("#charts .peak") is base peak 80 B / head peak 80 B
-        expect rows("#heap-legend") is At the peak base head change / scan 80 80 / print 0 0 / parse 0 0 / held 80 80
+        expect rows("#heap-legend") is At the peak base head change / scan 80 80 / held 80 80
         focus #charts
         press End
         press ArrowLeft
-        expect rows("#heap-legend") is After 955 B base head change / scan 0 0 / print 3 3 / parse 0 0 / held 3 3
+        expect rows("#heap-legend") is After 955 B base head change / print 3 3 / held 3 3
 
         expect texts(".box") is all / main / load / parse / scan / print
         expect ["parse", "scan", "print"].map(percent) is 70 / 10 / 20
@@ -80,8 +79,34 @@ browse() {
         expect texts("#window-name, .box") is batch 10 / all / print / main
         open page.html#window=batch+9&weight=bytes
         expect texts("#window-name, #weight [aria-pressed=true]") is batch 9 / Bytes
-        open page.html#window=none&weight=none&zoom=9.x&cause=7&order=none&site=none
-        expect texts("#window-name"), shown(".box").length is convert / 6
+
+        open page.html#window=batch&zoom=9.x&site=none
+        expect texts("#no-window-name"), shown("#window-name, #graph, #site-list").length, inSight(find("#no-window")) is batch / 0 / true
+        click #first-window
+        expect texts("#window-name"), shown("#no-window").length is convert / 0
+        open page.html#weight=none&zoom=9.x&cause=7&order=none&site=none&advice=9&at=none
+        expect texts("#window-name"), shown(".box").length, shown("#list-scope").length is convert / 6 / 0
+        expect shown("#window .caveat").map(({id}) => id) is flame-caveat / site-caveat
+
+        open page.html
+        click .box with load
+        open again
+        expect inSight(find('.box[data-key="zoom"]', "load")) is true
+        focus #search
+        press Escape
+        expect percent("load"), focused().id is 80 / search
+        click .site with print
+        open again
+        expect inSight(find(".site.open", "print")), inSight(find(".site-details .marked")) is true / true
+        focus .site-details .link
+        press Enter
+        expect focused().textContent, inSight(focused()) is print / true
+        click #hover
+        press ?
+        press Escape
+        expect texts(".box:not(.above)") is print / main
+        press Escape
+        expect texts(".box:not(.above)")[0] is all
 
         open page.html#table=1
         click #windows th button with window
@@ -92,12 +117,15 @@ browse() {
         expect getComputedStyle(document.body).backgroundColor is rgb(244, 245, 247)
         press t
         expect getComputedStyle(document.body).backgroundColor is rgb(13, 17, 23)
-        prefer dark
-        width 360
+
+        width 390
         open page.html
-        click .site with parse
-        expect getComputedStyle(document.body).backgroundColor is rgb(13, 17, 23)
+        tap .site with parse
         expect document.documentElement.scrollWidth <= innerWidth, shown("#charts svg").length is true / 2
+        tap #charts svg:last-child
+        expect texts("#heap-legend th")[0].startsWith("After") is true
+        tap #to-peak
+        expect texts("#heap-legend th")[0], shown("#to-peak:disabled").length is At the peak / 1
 STEPS
 }
 
@@ -111,8 +139,13 @@ STEPS
     run -2 allocdiff ab --base "echo '<b>why</b>'; exit 3" --head true --format html=refusal.html
     record_hostile .
     run -1 allocdiff base.dump head.dump --format html=hostile.html
-    browse <<STEPS
+    record forks.dump COUNTALLOC_STACKS=live "$SCRIPT" fork begin job hold 3 100 end job 1 join begin job hold 2 100 end job 1 \
+        begin twice alloc 1 50 end twice 1 begin twice alloc 1 70 end twice 1
+    allocdiff show forks.dump --format html=forks.html
+    highest=$(figure forks.dump job '.processes | max_by(.bytes).pid')
+    browse dark <<STEPS
         open show.html
+        expect getComputedStyle(document.body).backgroundColor is rgb(13, 17, 23)
         expect texts("#title, #advice-title, .amount") is ALLOCATIONS / What to fix first / 70 allocs / 10 allocs / 10 allocs
         expect texts("#window-name, .box") is convert / all / main / load / parse / scan / print
         expect shown("#legend, #width, [data-change]").length, texts("#charts .peak") is 0 / peak 80 B
@@ -132,6 +165,12 @@ STEPS
         press Enter
         press End
         expect texts("#window-name") is w2999
+
+        open forks.html#window=job&weight=peak
+        expect texts("#window-caveat")[0].split(". ")[0], texts("#charts .peak") is These figures are summed over 2 processes / peak 300 B
+        expect texts("#heap-caveat, #flame-caveat").map((text) => text.includes("script (pid $highest)")) is true / true
+        open forks.html#window=twice
+        expect shown(".caveat").map(({id}) => id), texts("#heap-caveat")[0].includes("entry") is heap-caveat / true
 
         open refusal.html
         expect texts("#title"), shown("table").length is NO VERDICT / 0
@@ -158,24 +197,61 @@ STEPS
     lacks "$(allocdiff show inside.dump --format html)" 'STAGE(scan, 80)'
 }
 
-@test "page: under git both sides have their source, and the heap's legend follows the same functions on both" {
-    git init -q .
-    {
-        echo '#include <stdlib.h>'
-        for size in 1 2 3 4 5 6 7 8 9; do
-            echo "void hold$size(void) { malloc(${size}0); }"
-        done
-        echo 'int main(void) { hold1(); hold2(); hold3(); hold4(); hold5(); hold6(); hold7(); hold8(); hold9(); }'
-    } >app.c
-    git add app.c
-    git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm base
-    sed -i 's/malloc(10)/malloc(500)/' app.c
-    run -1 allocdiff git HEAD --runs 1 --build 'gcc -w -g -fno-builtin -o app app.c' --format html=page.html -- ./app
-    has "$(<page.html)" 'malloc(10)'
+commit() {
+    git add . && git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm "$1"
+}
+
+@test "page: under git a change is beside the line that made it, and links, searches and Back lead where they say" {
+    mkdir project && cd project && git init -q .
+    cp "$FIXTURES/page_lines.c" app.c
+    commit base
+    sed -i -e 's/malloc(10)/malloc(500)/' -e 's/light < 2/light < 5/' -e 's/^static void two_lines/\n&/' \
+        -e 's|^    repeat(300, 24);|    repeat(1, 7);\n&|' -e 's/repeat(4, 32)/repeat(6, 32)/' -e '/repeat(9, 9)/d' app.c
+    run -1 allocdiff git HEAD --runs 1 --build "gcc -w -g -fno-builtin -I$ROOT/shim -o app app.c" --format html=page.html -- ./app
     browse <<'STEPS'
-        open page.html
-        expect texts("#advice .marked code") is void hold1(void) { malloc(500); }
-        expect rows("#heap-legend").slice(1, 3) is hold1 10 500 +490 / hold9 90 90
+        open page.html#window=holds
+        expect rows("#heap-legend").slice(1, 4) is hold1 10 500 +490 / hold9 90 90 / hold8 80 80
         expect rows("#heap-legend").slice(-2) is other sites 20 20 / held 450 940 +490
+        click #heap-legend button with hold1
+        expect texts(".site-details .marked code"), inSight(focused()) is HOLD(hold1, malloc(500)) / true
+
+        open page.html#window=edited
+        expect texts(".site .chosen") is 0 -9 / 6 +2 / 1 +1 / 300
+        click .site with in base
+        expect texts(".site-details .marked code, .site-details .line-label").map((text) => text.trim()) is repeat(9, 9); / 0 allocations (-9)
+
+        open page.html#window=case+1
+        click .site
+        expect texts(".site-details .marked code, .site-details .line-label")[1] is 5 allocations (+3)
+        expect texts(".site-details .marked code")[0].includes("light < 5") is true
+        click .box with two_lines
+        expect texts("#zoom-source .line-label") is 100 allocations / 5 allocations (+3)
+
+        open page.html
+        focus .advice-windows button with more
+        press Enter
+        expect focused().id, inSight(find("#windows [aria-selected=true]")), texts("#window-count") is windows / true / 120 of 122 windows
+        expect (window.entries = history.length) > 0 is true
+        press ArrowDown
+        press ArrowDown
+        press j
+        expect history.length - entries is 0
+        press /
+        type holds
+        expect texts("#list-scope") is Only the windows of two_lines are listed. The search finds 1 other. List all
+        go back
+        expect texts("#window-count"), shown("#list-scope").length is 122 windows / 0
+        open page.html#order=-window
+        press /
+        type case 1
+        press Enter
+        expect texts("#window-name"), texts("#windows .name")[0] is case 1 / case 120
+
+        width 390
+        open page.html
+        expect texts("#advice .line-label"), shown("#advice .marked code, #advice .line-label").map(isReadable) is changed here / true / true
+        tap .advice summary with hold1
+        open again
+        expect inSight(find(".advice[open] summary", "hold1")) is true
 STEPS
 }

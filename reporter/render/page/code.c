@@ -22,6 +22,7 @@ struct file {
 struct place {
     size_t function, file;
     const struct source_frame *source;
+    int64_t lines_in_head[SIDES]; /* see line_number_in_head; 0 for a side that does not use the place */
 };
 
 struct page_code {
@@ -87,11 +88,15 @@ size_t page_code_place(struct page_code *code, enum side side, const struct sour
     void **slot = map_pair_slot(&code->place_numbers,
                                 call_tree_place(&code->tree, &(struct call_node){.source = source}), file);
     if (!*slot) {
-        PUSH(code->places, (struct place){function_number(code, source->function), file, source});
+        PUSH(code->places, (struct place){function_number(code, source->function), file, .source = source});
         PUSH(code->files.at[file].lines, source->line);
         *slot = (void *)(uintptr_t)code->places.count;
     }
-    return (uintptr_t)*slot - 1;
+    const size_t number = (uintptr_t)*slot - 1;
+    int64_t *line_in_head = &code->places.at[number].lines_in_head[side];
+    if (!*line_in_head)
+        *line_in_head = line_number_in_head(code->trees ? code->trees->hunks : NULL, side, source);
+    return number;
 }
 
 void page_code_add_operation(struct page_code *code, const struct run *run, const struct call_row *row)
@@ -153,8 +158,10 @@ static void write_places(const struct page_code *code, FILE *out)
 {
     fputc('[', out);
     EACH(place, code->places)
-        fprintf(out, "%s[%zu,%zu,%jd,%d]", place == code->places.at ? "" : ",", place->function, place->file,
-                (intmax_t)(place->source->file ? place->source->line : 0), place->source->is_wrapper);
+        fprintf(out, "%s[%zu,%zu,%jd,%d,%jd,%jd]", place == code->places.at ? "" : ",", place->function,
+                place->file, (intmax_t)(place->source->file ? place->source->line : 0),
+                place->source->is_wrapper, (intmax_t)place->lines_in_head[BASE],
+                (intmax_t)place->lines_in_head[HEAD]);
     fputc(']', out);
 }
 

@@ -20,13 +20,15 @@ EMBED(page_script,
       FILE_OF_PAGE("script/elements.js")
       FILE_OF_PAGE("script/data.js")
       FILE_OF_PAGE("script/view.js")
-      FILE_OF_PAGE("script/source.js")
-      FILE_OF_PAGE("script/advice.js")
-      FILE_OF_PAGE("script/windows.js")
-      FILE_OF_PAGE("script/heap.js")
+      FILE_OF_PAGE("script/lines.js")
       FILE_OF_PAGE("script/boxes.js")
-      FILE_OF_PAGE("script/flame.js")
-      FILE_OF_PAGE("script/sites.js")
+      FILE_OF_PAGE("script/parts/source.js")
+      FILE_OF_PAGE("script/parts/advice.js")
+      FILE_OF_PAGE("script/parts/windows.js")
+      FILE_OF_PAGE("script/parts/heap.js")
+      FILE_OF_PAGE("script/parts/legend.js")
+      FILE_OF_PAGE("script/parts/flame.js")
+      FILE_OF_PAGE("script/parts/sites.js")
       FILE_OF_PAGE("script/main.js"));
 /* clang-format on */
 

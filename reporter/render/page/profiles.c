@@ -1,6 +1,8 @@
 /* Writes each side of a window as lists of numbers. A list is a string, in which a zero is left empty. */
 #include "render/page/profiles.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "explain/profile/timeline.h"
 
 /* After this many bytes, named windows keep their sites but lose their callers and their heap, so that the
@@ -42,10 +44,25 @@ static void write_stacks(struct page_profiles *profiles, enum side side, const s
     mem_free(stacks.at);
 }
 
-/* Each point is written as its difference from the one before. */
-static void write_heap(struct page_profiles *profiles, enum side side, const struct timeline *timeline)
+/* Names the process that the window's history is from. */
+static void write_process(struct page_profiles *profiles, const struct window *window)
 {
-    write_text(profiles, ",\"heap\":{\"peak\":\"");
+    const struct window_part *const *part = window->parts.at;
+    while ((*part)->history != window_history(window))
+        part++;
+    json_t *name = json_text(
+        text_format("%s (pid %jd)", text_plain((*part)->image->name), (intmax_t)(*part)->image->pid));
+    json_dumpf(name, profiles->out, JSON_ENCODE_ANY);
+    json_decref(name);
+}
+
+/* Each point is written as its difference from the one before. */
+static void write_heap(struct page_profiles *profiles, enum side side, const struct window *window,
+                       const struct timeline *timeline)
+{
+    write_text(profiles, ",\"heap\":{\"process\":");
+    write_process(profiles, window);
+    write_text(profiles, ",\"peak\":\"");
     write_number(profiles, (int64_t)timeline->peak_point);
     write_text(profiles, "\",\"places\":\"");
     for (size_t i = 0; i < timeline->line_count; i++)
@@ -74,7 +91,7 @@ static void write_side(struct page_profiles *profiles, enum side side, const str
     write_text(profiles, "\",");
     write_stacks(profiles, side, run, window, is_whole);
     if (timeline->points.count > 0)
-        write_heap(profiles, side, timeline);
+        write_heap(profiles, side, window, timeline);
     timeline_free(timeline);
     write_text(profiles, "}");
 }

@@ -31,11 +31,21 @@ static void add_cell(json_t *cells, const char *text, long double order, const c
     json_array_append_new(cells, json_pack("[oos*]", json_text(text), json_exact(order), tone));
 }
 
-static json_t *window_json(const char *name, const char *status, const char *tone, json_t *cells,
-                           const char *details)
+/* `window` may be NULL. The parts of one process are next to each other. */
+static json_t *processes_json(const struct window *window)
 {
-    return json_pack("{so so ss so so}", "name", json_text(text_plain(name)), "status", json_text(status),
-                     "tone", tone, "cells", cells, "details", json_text(details));
+    json_int_t count = 0;
+    for (size_t i = 0; window && i < window->parts.count; i++)
+        count += i == 0 || window->parts.at[i]->image != window->parts.at[i - 1]->image;
+    return json_integer(count);
+}
+
+static json_t *window_json(const char *name, const char *status, const char *tone, json_t *cells,
+                           const char *details, const struct window *window)
+{
+    return json_pack("{so so ss so so so}", "name", json_text(text_plain(name)), "status", json_text(status),
+                     "tone", tone, "cells", cells, "details", json_text(details), "processes",
+                     processes_json(window));
 }
 
 static const char *row_tone(const struct row *row)
@@ -76,8 +86,9 @@ static json_t *row_json(const struct report *report, const struct row *row, cons
         if (axes[axis])
             add_cell(cells, phrase_axis_result(&row->axes[axis], axis), axis_result_change(&row->axes[axis]),
                      axis_tone(&row->axes[axis]));
+    const struct window *const *repeats = row->repeats[HEAD] ? row->repeats[HEAD] : row->repeats[BASE];
     return window_json(row->key, phrase_status(report, row), row_tone(row), cells,
-                       details_of_row(report, row, top));
+                       details_of_row(report, row, top), repeats ? repeats[0] : NULL);
 }
 
 static json_t *verdict_summary(const struct report *report, struct page_code *code)
@@ -132,7 +143,8 @@ static json_t *listed_json(const struct listing *listing, const struct window *w
     for (size_t i = 0; i < columns; i++)
         add_cell(cells, totals[i] == UNKNOWN ? "-" : number_visible(totals[i]), totals[i], NULL);
     return window_json(window->name.full, window->problem ? "not measured" : "",
-                       window->problem ? "doubt" : "quiet", cells, listing_text_parts(listing, window, top));
+                       window->problem ? "doubt" : "quiet", cells, listing_text_parts(listing, window, top),
+                       window);
 }
 
 void page_summary_of_listing(const struct destination *destination, const struct listing *listing,

@@ -79,7 +79,7 @@ function childrenOf(box) {
 function zoomedBox() {
   let box = rootBox();
   for (const step of view.zoom.split(".")) {
-    const child = childrenOf(box).find((each) => String(each.functionId) === step && each.width > 0);
+    const child = childrenOf(box).find((each) => functionKeys[each.functionId] === step && each.width > 0);
     if (!child) break;
     box = child;
   }
@@ -87,7 +87,7 @@ function zoomedBox() {
 }
 
 /** The value of view.zoom for a box. @param {Box} box @returns {string} */
-const zoomOf = (box) => (box.parent ? `${zoomOf(box.parent)}${box.depth > 1 ? "." : ""}${box.functionId}` : "");
+const zoomOf = (box) => (box.parent ? `${zoomOf(box.parent)}${box.depth > 1 ? "." : ""}${functionKeys[box.functionId]}` : "");
 
 /** @param {Box} box */
 const stacksOf = (box) => box.paths.flatMap(({ path }) => path.stacks);

@@ -4,7 +4,7 @@
 /**
  * The report, from summary.c and advice.c.
  * @typedef {[text: string, order: number, tone?: string]} Cell
- * @typedef {{name: string, status: string, tone: string, cells: Cell[], details: string}} ReportWindow
+ * @typedef {{name: string, status: string, tone: string, cells: Cell[], details: string, processes: number}} ReportWindow
  * @typedef {{path: string, line: number, text: string, isRemoved: boolean}} Edit
  * @typedef {{amounts: string[], chain: number[], windows: [window: number, amount: number][], weight: number,
  *   text?: string, cure?: string, mark?: string, edit?: ?Edit, operation?: ?string, allocator?: number,
@@ -19,12 +19,13 @@
  * @typedef {{path: string, lines: Record<number, string>}} SourceFile
  * @typedef {{nodes: number[], places: number[][], files: SourceFile[], functions: string[],
  *   operations: Record<number, string>}} CodeData
- * @typedef {{functionId: number, file: SourceFile, line: number, isWrapper: boolean}} Place
+ * @typedef {{functionId: number, file: SourceFile, line: number, isWrapper: boolean, linesInHead: number[]}} Place
+ *   For each side, linesInHead has the number that the line has in head, or 0 unless both sides surely have it.
  */
 
 /**
  * One window, from profiles.c. Each string is a list of numbers.
- * @typedef {{peak: string, places: string, points: string}} HeapData
+ * @typedef {{process: string, peak: string, places: string, points: string}} HeapData
  * @typedef {{ops: string, weights: string, stacks: string, heap?: HeapData}} SideData
  * @typedef {{isReduced?: boolean, sides: (?SideData)[]}} ProfileData
  */
@@ -32,7 +33,7 @@
 /**
  * The same, decoded. Base's figures are scaled to head's ops, except for those at the peak.
  * @typedef {{side: number, node: number, site: Place, figures: number[], smallest: number, largest: number}} Stack
- * @typedef {{side: number, peak: number, places: Place[], points: number[][]}} Heap
+ * @typedef {{side: number, process: string, peak: number, places: Place[], points: number[][]}} Heap
  *   A point has the bytes allocated, the bytes held, and then each place's share of those.
  * @typedef {{stacks: Stack[], heaps: Heap[], hasWeight: boolean[], isReduced: boolean, isScaled: boolean}} Profile
  */
@@ -48,7 +49,7 @@ const WEIGHTS = [
   { key: "peak", label: "Peak", unit: "bytes at the peak", hint: "Bytes held at the window's peak" },
   { key: "temporary", label: "Temporary", unit: "temporary blocks", hint: "Blocks freed before the next allocation" },
 ];
-const [ALLOCS, PEAK, TEMPORARY, REALLOCS] = [0, 3, 4, 5];
+const [ALLOCS, BYTES, PEAK, TEMPORARY, REALLOCS] = [0, 1, 3, 4, 5];
 const NUMBERS_IN_A_STACK = 9;
 
 /** @type {Report} */
@@ -60,11 +61,12 @@ const code = JSON.parse(element("code-data").textContent ?? "");
 const profileLines = (element("profile-data").textContent ?? "").split("\n");
 
 /** @type {Place[]} */
-const places = code.places.map(([functionId, file, line, isWrapper]) => ({
+const places = code.places.map(([functionId, file, line, isWrapper, ...linesInHead]) => ({
   functionId,
   file: code.files[file],
   line,
   isWrapper: isWrapper === 1,
+  linesInHead,
 }));
 
 /** @type {Place} */
@@ -73,7 +75,18 @@ const UNKNOWN_PLACE = {
   file: { path: "", lines: {} },
   line: 0,
   isWrapper: false,
+  linesInHead: [],
 };
+
+/** @type {Map<number, number>} */
+const timesHashed = new Map();
+
+/** What an address calls each function. It comes from the name, so a link means the same in a later report. */
+const functionKeys = code.functions.map(hashOf).map((hash) => {
+  const earlier = timesHashed.get(hash) ?? 0;
+  timesHashed.set(hash, earlier + 1);
+  return hash.toString(36) + (earlier ? `-${earlier}` : "");
+});
 
 /** @param {number} node */
 const parentOf = (node) => node - code.nodes[2 * node];
@@ -101,8 +114,8 @@ function chainOf(node) {
   return chain;
 }
 
-/** Names a site. Lines shift between builds, so a comparison goes by function. @param {Place} place */
-const siteKey = (place) => (isComparison ? `${place.functionId}` : `${place.functionId}:${place.line}`);
+/** What an address calls a site. The number of a line that only base has is negative. @param {Place} place */
+const siteKey = (place, side = HEAD) => `${functionKeys[place.functionId]}_${side === HEAD ? place.line : -place.line}`;
 
 /** @param {string} list */
 const numbersOf = (list) => list.split(",").slice(0, -1).map(Number);
@@ -125,7 +138,7 @@ function decodeHeap(data, side) {
   const width = 2 + sites.length;
   for (let at = width; at < numbers.length; at++) numbers[at] += numbers[at - width];
   const points = Array.from({ length: numbers.length / width }, (_, i) => numbers.slice(i * width, (i + 1) * width));
-  return { side, peak: numbersOf(data.peak)[0], places: sites, points };
+  return { side, process: data.process, peak: numbersOf(data.peak)[0], places: sites, points };
 }
 
 /** Null if the window has no stacks. @param {number} index @returns {?Profile} */

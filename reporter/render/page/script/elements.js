@@ -58,6 +58,16 @@ function refill(container, fill) {
 }
 
 /**
+ * Brings a part of the page to the top of the screen, and puts the focus in it. An action that leads elsewhere on the
+ * page ends with this, so that the focus is never left out of sight.
+ * @param {HTMLElement} part @param {HTMLElement} target
+ */
+function goTo(part, target = part) {
+  part.scrollIntoView();
+  target.focus({ preventScroll: true });
+}
+
+/**
  * Draws a row of buttons, of which one is pressed.
  * @param {string} id @param {{label: string, hint: string, isDisabled?: boolean}[]} choices
  * @param {number} chosen @param {(index: number) => void} choose
@@ -109,4 +119,25 @@ function entryOf(map, key, make) {
   let value = map.get(key);
   if (value === undefined) map.set(key, (value = make()));
   return value;
+}
+
+/** @template T, K @param {T[]} items @param {(item: T) => K} keyOf */
+function groupBy(items, keyOf) {
+  /** @type {Map<K, T[]>} */
+  const groups = new Map();
+  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
+  return groups;
+}
+
+/** The first of the items with the largest size. There must be one. @template T @param {T[]} items @param {(item: T) => number} sizeOf */
+function largestOf(items, sizeOf) {
+  const sizes = items.map(sizeOf);
+  return items[sizes.indexOf(sizes.reduce((most, size) => Math.max(most, size)))];
+}
+
+/** A hash of 32 bits (FNV-1a). @param {string} text */
+function hashOf(text) {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
 }

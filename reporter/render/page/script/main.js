@@ -37,15 +37,18 @@ const KEY_ACTIONS = {
   f: () => element("search").focus(),
   b: () => changeView({ direction: view.direction ? "" : "up", zoom: "" }),
   t: () => element("theme").click(),
+  Escape: resetZoom,
   "?": () => element("show-keys").click(),
   ...Object.fromEntries(WEIGHTS.map(({ key }, index) => [index + 1, () => changeView({ weight: key })])),
 };
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
-  const isTyping = /** @type {Element} */ (event.target).matches("input, select");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !(event.key in KEY_ACTIONS)) return;
-  event.preventDefault();
+  const target = /** @type {HTMLInputElement} */ (event.target);
+  // The browser itself uses Escape to close the list of keys.
+  const isTaken = event.key === "Escape" ? element("keys").matches(":popover-open") : target.matches("input, select");
+  if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !(event.key in KEY_ACTIONS)) return;
+  if (event.key !== "Escape") event.preventDefault();
   KEY_ACTIONS[event.key]();
 }
 

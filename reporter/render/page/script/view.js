@@ -3,6 +3,7 @@
 
 /** Every value is a string, and is left out of the address while it is empty. */
 const view = {
+  advice: "", // the number, from 1, of the cause or finding that was opened last
   window: "", // the name of the window that is shown
   filter: "", // words that the listed windows must have
   cause: "", // the number, from 1, of the cause whose windows are listed
@@ -11,13 +12,32 @@ const view = {
   weight: "",
   direction: "", // "up" for bottom-up
   width: "", // "change" if a box is as wide as its change
-  zoom: "", // the numbers of the functions on the way to the box that fills the graph, with dots between
+  zoom: "", // the keys of the functions on the way to the box that fills the graph, with dots between
   search: "", // text to find in the names of functions
-  site: "", // the key of the site that is open
+  site: "", // the key of the site that is open, or of its function
+  at: "", // the part of the page that the reader changed last, which a link scrolls to
 };
 
 /** @typedef {keyof typeof view} ViewKey */
 const VIEW_KEYS = /** @type {ViewKey[]} */ (Object.keys(view));
+
+/**
+ * The parts that view.at can name, most specific first: the keys that each shows, and where it is on the page.
+ * @type {{name: string, keys: ViewKey[], find: () => ?HTMLElement}[]}
+ */
+const PARTS = [
+  { name: "sites", keys: ["site"], find: () => select(".site.open") ?? element("site-list") },
+  { name: "graph", keys: ["zoom", "search", "weight", "direction", "width"], find: () => element("graph") },
+  { name: "list", keys: ["cause", "filter", "order", "table"], find: () => element("list") },
+  { name: "window", keys: ["window"], find: () => element("window") },
+  { name: "advice", keys: ["advice"], find: () => element(`advice-${view.advice}`) },
+];
+
+/** The first part that shows one of these keys, among those that have a value. @param {ViewKey[]} keys */
+const partWith = (keys) => PARTS.find((part) => part.keys.some((key) => keys.includes(key) && view[key]));
+
+/** A change to one of these keys is a step that the Back button undoes. @type {ViewKey[]} */
+const STEP_KEYS = ["window", "zoom", "cause", "table"];
 
 /** @type {{keys: ViewKey[], draw: () => void}[]} */
 const watchers = [];
@@ -35,14 +55,15 @@ function applyChanges(changes) {
   return changed;
 }
 
-/** Another window or zoom is a step that the Back button undoes. @param {Partial<typeof view>} changes */
-function changeView(changes) {
+/** Changes the view and the address. @param {Partial<typeof view>} changes @param {boolean} mayBeStep */
+function changeView(changes, mayBeStep = true) {
   const changed = applyChanges(changes);
   if (changed.length === 0) return;
+  view.at = changes.at ?? partWith(changed)?.name ?? view.at;
   const address = `#${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`;
-  const isStep = changed.includes("window") || changed.includes("zoom");
+  const isStep = mayBeStep && STEP_KEYS.some((key) => changed.includes(key));
   try {
-    history[isStep ? "pushState" : "replaceState"](null, "", address);
+    history[isStep ? "pushState" : "replaceState"]("visited", "", address);
   } catch {
     // A sandboxed frame refuses, and so does Safari after many changes. The view itself has changed.
   }
@@ -53,10 +74,24 @@ function viewInAddress() {
   return Object.fromEntries(VIEW_KEYS.map((key) => [key, parameters.get(key) ?? ""]));
 }
 
+/** Scrolls to what a link is about. If the window lacks that part, the window's own panel says why. */
+function revealView() {
+  const part = PARTS.find(({ name }) => name === view.at) ?? partWith(VIEW_KEYS);
+  if (!part) return;
+  const target = part.find();
+  const fallback = element(view.table ? "list" : "window");
+  (target?.offsetParent && shownWindow() >= 0 ? target : fallback).scrollIntoView();
+}
+
 function startView() {
   Object.assign(view, viewInAddress());
   for (const { draw } of watchers) draw();
-  addEventListener("hashchange", () => applyChanges(viewInAddress()));
+  revealView();
+  addEventListener("hashchange", () => {
+    applyChanges(viewInAddress());
+    // Back and Forward restore the scroll position by themselves.
+    if (history.state !== "visited") revealView();
+  });
 }
 
 /** Remembers the result of `compute` until one of the keys changes.
@@ -71,13 +106,13 @@ function derived(keys, compute) {
   };
 }
 
-/** The index of the window that is shown. At first it is that of the first cause or finding. */
-const shownWindow = derived(["window"], () => {
-  const index = report.windows.findIndex((each) => each.name === view.window);
-  return index >= 0 ? index : (report.advice[0]?.windows[0][0] ?? 0);
-});
+/** The index of the window that the page opens with: that of the first cause or finding. */
+const FIRST_WINDOW = report.advice[0]?.windows[0][0] ?? 0;
 
-const shownProfile = derived(["window"], () => decodeProfile(shownWindow()));
+/** The index of the window that is shown, or -1 if the address names one that the report lacks. */
+const shownWindow = derived(["window"], () => (view.window ? report.windows.findIndex(({ name }) => name === view.window) : FIRST_WINDOW));
+
+const shownProfile = derived(["window"], () => (shownWindow() < 0 ? null : decodeProfile(shownWindow())));
 
 /** The weight that was chosen, or allocations if the window lacks it. */
 function shownWeight() {
@@ -85,7 +120,7 @@ function shownWeight() {
   return shownProfile()?.hasWeight[weight] ? weight : ALLOCS;
 }
 
-/** @param {number} index @param {Partial<typeof view>} changes */
-function showWindow(index, changes = {}) {
-  changeView({ window: report.windows[index].name, zoom: "", site: "", ...changes });
+/** @param {number} index @param {Partial<typeof view>} changes @param {boolean} mayBeStep */
+function showWindow(index, changes = {}, mayBeStep = true) {
+  changeView({ window: report.windows[index].name, zoom: "", site: "", at: "window", ...changes }, mayBeStep);
 }

@@ -5,30 +5,15 @@ const SITES_AT_FIRST = 15;
 const SITES_ADDED = 200;
 const FIGURE_LABELS = [...WEIGHTS.map(({ label }) => label), "Reallocs"];
 
-/** @typedef {{key: string, stacks: Stack[], sums: number[], rank: number}} Site Its sums are of the weight, by side. */
+/** @typedef {WeighedLine & {key: string}} Site */
 
-/** Heaviest first, or in a comparison by the size of their change. */
-const shownSites = derived(["window", "weight", "direction", "width", "zoom"], () => {
-  /** @type {Map<Place, Stack[]>} */
-  const byPlace = new Map();
-  for (const stack of stacksOf(zoomedBox())) entryOf(byPlace, stack.site, () => []).push(stack);
-  /** @type {Map<string, Stack[][]>} */
-  const byKey = new Map();
-  for (const [place, stacks] of byPlace) entryOf(byKey, siteKey(place), () => []).push(stacks);
-  /** @type {Site[]} */
-  const sites = [...byKey].map(([key, groups]) => {
-    const stacks = groups.flat();
-    const sums = sumBySide(stacks, shownWeight());
-    return { key, stacks, sums, rank: isComparison ? Math.abs(difference(sums[BASE], sums[HEAD])) : sums[HEAD] };
-  });
-  return sites.sort((a, b) => b.rank - a.rank || b.sums[HEAD] - a.sums[HEAD]);
-});
+/** @param {Stack[]} stacks @returns {Site[]} */
+const sitesOf = (stacks) => linesOf(stacks, ({ site }) => site).map((line) => ({ ...line, key: siteKey(line.place, line.side) }));
 
-/** The stack that has most of a site's weight, from head if the site is there. @param {Site} site */
-function heaviestStack({ stacks }) {
-  const weight = shownWeight();
-  return stacks.reduce((best, stack) => ((stack.side - best.side || stack.figures[weight] - best.figures[weight]) > 0 ? stack : best));
-}
+const shownSites = derived(["window", "weight", "direction", "width", "zoom"], () => (shownProfile() ? sitesOf(stacksOf(zoomedBox())) : []));
+
+/** The key of a function stands for the first of its sites. @param {string} wanted */
+const findSite = (wanted) => shownSites().find(({ key }) => key === wanted || key.startsWith(`${wanted}_`));
 
 /** @param {Stack[]} stacks */
 function sizesText(stacks) {
@@ -53,8 +38,9 @@ function addSiteFigure(parent, site, figure) {
   if (change) add(parent, "span", ` ${signed(change)}`, `change ${toneOf(change)}`);
 }
 
-/** @param {Element} body @param {Site} site @param {Stack} stack */
-function addSiteDetails(body, site, stack) {
+/** @param {Element} body @param {Site} site */
+function addSiteDetails(body, site) {
+  const stack = leadingStack(site);
   const cell = add(add(body, "tr", "", "site-details"), "td");
   cell.setAttribute("colspan", String(1 + shownFigures().length));
   // A narrow screen has only one column of figures, so the others are given here.
@@ -62,32 +48,32 @@ function addSiteDetails(body, site, stack) {
   for (const figure of shownFigures()) addSiteFigure(add(figures, "span", `${FIGURE_LABELS[figure]} `), site, figure);
   const own = site.stacks.filter(({ side }) => side === stack.side);
   const operation = code.operations[stack.node];
-  const line = add(cell, "p", `${sizesText(own)} ${operation ? `The heaviest stack allocates through ${operation}. ` : ""}`);
+  const line = add(cell, "p", `${sizesText(own)} ${operation ? `The stack below allocates through ${operation}. ` : ""}`);
   addButton(line, "Show all callers in the graph", "link", () => {
-    changeView({ direction: "up", zoom: String(stack.site.functionId) });
-    element("graph").scrollIntoView();
+    changeView({ direction: "up", zoom: functionKeys[site.place.functionId], at: "graph" });
+    goTo(element("graph"), select('.box[data-key="zoom"]') ?? element("search"));
   }).dataset.key = "callers";
-  const heading = own.length > 1 ? `The heaviest of ${number(own.length)} stacks` : "The stack";
-  addSourceAndCallers(cell, chainOf(blamedNode(stack.node)), heading, (parent) => addWeighedSource(parent, own, (each) => each.site));
+  const leader = isComparison && site.rank > 0 ? "most changed" : "heaviest";
+  const heading = own.length > 1 ? `The ${leader} of ${number(own.length)} stacks` : "The stack";
+  addSourceAndCallers(cell, chainOf(blamedNode(stack.node)), heading, (parent) => addWeighedSource(parent, [site]));
 }
 
-/** @param {Element} body @param {Site} site @param {number} largest */
-function addSiteRow(body, site, largest) {
-  const stack = heaviestStack(site);
-  const isOpen = view.site === site.key;
-  const row = add(body, "tr", "", "site");
+/** @param {Element} body @param {Site} site @param {number} largest @param {boolean} isOpen */
+function addSiteRow(body, site, largest, isOpen) {
+  const row = add(body, "tr", "", isOpen ? "site open" : "site");
   row.onclick = () => changeView({ site: isOpen ? "" : site.key });
   const button = add(add(row, "td", "", "name"), "button", "", "plain");
   button.dataset.key = site.key;
-  button.title = `${nameOf(stack.site)} ${whereIs(stack.site)}`;
+  button.title = `${nameOf(site.place)} ${whereIs(site.place)}`;
   button.setAttribute("aria-expanded", String(isOpen));
-  addPlace(button, stack.site);
+  addPlace(button, site.place);
+  if (site.side === BASE) add(button, "span", " in base", "hint");
   for (const figure of shownFigures()) {
     const cell = add(row, "td", "", figure === shownWeight() ? "figure chosen" : "figure");
     if (figure === shownWeight()) cell.style.setProperty("--share", percentage(Math.max(0, site.rank), largest));
     addSiteFigure(cell, site, figure);
   }
-  if (isOpen) addSiteDetails(body, site, stack);
+  if (isOpen) addSiteDetails(body, site);
 }
 
 function drawSiteHeadings() {
@@ -99,7 +85,7 @@ function drawSiteHeadings() {
       const heading = add(row, "th", figure === REALLOCS ? FIGURE_LABELS[figure] : "", "figure");
       if (figure === REALLOCS) continue;
       const { key, label, hint } = WEIGHTS[figure];
-      const button = addButton(heading, label, "plain", () => changeView({ weight: key }));
+      const button = addButton(heading, label, "plain", () => changeView({ weight: key, at: "sites" }));
       Object.assign(button, { title: hint }).dataset.key = key;
       if (figure !== shownWeight()) continue;
       heading.setAttribute("aria-sort", "descending");
@@ -118,14 +104,16 @@ function siteScope() {
 let siteLimit = SITES_AT_FIRST;
 
 function drawSites() {
-  const sites = shownProfile() ? shownSites() : [];
+  const sites = shownSites();
   element("site-list").hidden = sites.length === 0;
   if (sites.length === 0) return;
   element("site-scope").textContent = siteScope();
   drawSiteHeadings();
-  const drawn = sites.filter((site, position) => position < siteLimit || site.key === view.site);
+  const open = findSite(view.site);
+  setText("site-caveat", view.site && !open ? "The site that the link names is not in this list." : "");
+  const drawn = sites.filter((site, position) => position < siteLimit || site === open);
   const body = select("#sites tbody");
-  refill(body, () => drawn.forEach((site) => addSiteRow(body, site, sites[0].rank)));
+  refill(body, () => drawn.forEach((site) => addSiteRow(body, site, sites[0].rank, site === open)));
   const left = sites.length - drawn.length;
   setText("more-sites", left > 0 ? `Show ${left > SITES_ADDED ? `${SITES_ADDED} of ` : ""}${counted(left, "more site")}` : "");
 }
@@ -133,14 +121,15 @@ function drawSites() {
 /** Opens a site from elsewhere on the page, and brings it into sight. @param {string} key */
 function openSite(key) {
   changeView({ site: key, zoom: "" });
-  select('.site [aria-expanded="true"]')?.focus({ preventScroll: true });
-  select(".site-details")?.scrollIntoView({ block: "center" });
+  if (findSite(key)) goTo(select(".site.open"), select(".site.open button"));
 }
 
 function startSites() {
   element("more-sites").onclick = () => {
+    const firstAdded = siteLimit;
     siteLimit += SITES_ADDED;
     drawSites();
+    /** @type {HTMLElement} */ (document.querySelectorAll(".site button")[firstAdded]).focus();
   };
   watch(["window"], () => (siteLimit = SITES_AT_FIRST));
   watch(["window", "weight", "direction", "width", "zoom", "site"], drawSites);

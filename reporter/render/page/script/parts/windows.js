@@ -8,15 +8,20 @@ const NAME_ORDER = new Intl.Collator("en", { numeric: true });
 
 const orderColumn = () => COLUMNS.indexOf(view.order.replace(/^-/, ""));
 
+/** The cause or finding to whose windows the list is narrowed, if there is one. */
+const listedAdvice = () => report.advice[Number(view.cause) - 1];
+
+/** @param {number} index */
+function passesSearch(index) {
+  const { name, status } = report.windows[index];
+  const text = `${name} ${status}`.toLowerCase();
+  return view.filter.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+}
+
 /** The indexes of the windows that pass the search, in the order that was chosen. */
 const listedWindows = derived(["filter", "cause", "order"], () => {
   const all = report.windows;
-  const words = view.filter.toLowerCase().split(/\s+/);
-  const candidates = report.advice[Number(view.cause) - 1]?.windows.map(([index]) => index) ?? [...all.keys()];
-  const found = candidates.filter((index) => {
-    const text = `${all[index].name} ${all[index].status}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
+  const found = (listedAdvice()?.windows.map(([index]) => index) ?? [...all.keys()]).filter(passesSearch);
   const column = orderColumn();
   const sign = view.order.startsWith("-") ? -1 : 1;
   if (column === 0) found.sort((a, b) => sign * NAME_ORDER.compare(all[a].name, all[b].name));
@@ -89,12 +94,28 @@ function revealShownWindow() {
   drawWindowRows();
 }
 
+/** Says what narrows the list, and what it hides from a search. */
+function drawListScope() {
+  const advice = listedAdvice();
+  const listed = listedWindows().length;
+  const hidden = advice ? [...report.windows.keys()].filter(passesSearch).length - listed : 0;
+  const scope = advice ? `Only the windows of ${nameOf(places[advice.chain[0]])} are listed.` : "";
+  const outcome = view.filter && hidden ? `The search finds ${counted(hidden, "other")}.` : listed === 0 ? "No window matches the search." : "";
+  setText("list-scope", `${scope} ${outcome}`.trim());
+  if (!advice) return;
+  element("list-scope").append(" ");
+  addButton(element("list-scope"), "List all", "link", () => {
+    changeView({ cause: "" });
+    element("windows").focus({ preventScroll: true });
+  });
+}
+
 function drawWindowList() {
   const [listed, all] = [listedWindows().length, report.windows.length];
   element("main").classList.toggle("as-table", Boolean(view.table));
   element("all-figures").setAttribute("aria-pressed", String(Boolean(view.table)));
   element("window-count").textContent = `${listed < all ? `${number(listed)} of ` : ""}${counted(all, "window")}`;
-  setText("clear-cause", view.cause && `cause ${view.cause} \u00d7`);
+  drawListScope();
   field("window-filter").value = view.filter;
   field("window-order").selectedIndex = orderColumn() + 1;
   drawWindowHeadings();
@@ -102,11 +123,34 @@ function drawWindowList() {
   drawWindowRows();
 }
 
-/** Shows the window so many rows further down the list. @param {number} rows */
+/** Shows the window so many rows further down the list. This is no step for the Back button. @param {number} rows */
 function moveInList(rows) {
   const listed = listedWindows();
   const position = listed.indexOf(shownWindow());
-  if (listed.length > 0) showWindow(listed[position < 0 ? 0 : Math.max(0, Math.min(listed.length - 1, position + rows))]);
+  if (listed.length > 0) showWindow(listed[position < 0 ? 0 : Math.max(0, Math.min(listed.length - 1, position + rows))], {}, false);
+}
+
+/** The window that the search names in full, with or without a prefix such as "test:", or else the first listed. */
+function bestMatch() {
+  const typed = view.filter.trim();
+  /** @type {((name: string) => boolean)[]} */
+  const tests = [
+    (name) => name === typed,
+    (name) => name.replace(/^\w+:/, "") === typed,
+    (name) => [name, name.replace(/^\w+:/, "")].some((each) => each.toLowerCase() === typed.toLowerCase()),
+  ];
+  const named = tests.map((test) => report.windows.findIndex(({ name }) => test(name))).find((index) => index >= 0);
+  return named ?? listedWindows()[0];
+}
+
+/** @param {KeyboardEvent} event */
+function onSearchKey(event) {
+  if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+  event.preventDefault();
+  const index = event.key === "Enter" ? bestMatch() : listedWindows()[0];
+  if (index === undefined) return;
+  showWindow(index, listedWindows().includes(index) ? {} : { cause: "" });
+  element("windows").focus({ preventScroll: true });
 }
 
 /** @param {KeyboardEvent} event */
@@ -119,7 +163,13 @@ function onListKey(event) {
 }
 
 function drawFigures() {
-  const { name, status, tone, cells, details } = report.windows[shownWindow()];
+  element("window-panel").hidden = shownWindow() < 0;
+  element("no-window").hidden = shownWindow() >= 0;
+  element("no-window-name").textContent = view.window;
+  if (shownWindow() < 0) return;
+  const { name, status, tone, cells, details, processes } = report.windows[shownWindow()];
+  const peakScope = report.columns.includes("peak") ? " The peak is not a sum, but the highest that one of them reached." : "";
+  setText("window-caveat", processes > 1 ? `These figures are summed over ${number(processes)} processes.${peakScope}` : "");
   element("window-name").textContent = name;
   setText("window-status", status);
   element("window-status").className = `badge ${tone}`;
@@ -157,17 +207,16 @@ function startWindows() {
   }
   element("window-order").onchange = () => changeView({ order: field("window-order").value });
   element("window-filter").oninput = () => changeView({ filter: field("window-filter").value });
-  element("window-filter").onkeydown = (event) => {
-    if (event.key !== "Enter" && event.key !== "ArrowDown") return;
-    event.preventDefault();
-    element("windows").focus();
-    moveInList(-Infinity);
-  };
+  element("window-filter").onkeydown = onSearchKey;
   element("all-figures").onclick = () => changeView({ table: view.table || report.windows.length === 1 ? "" : "1" });
-  element("clear-cause").onclick = () => changeView({ cause: "" });
+  element("first-window").textContent = `Show ${report.windows[FIRST_WINDOW].name}`;
+  element("first-window").onclick = () => {
+    showWindow(FIRST_WINDOW);
+    goTo(element("window"));
+  };
   element("windows").onkeydown = onListKey;
   element("window-scroller").onscroll = drawWindowRows;
   watch(["filter", "cause", "order", "table"], drawWindowList);
-  watch(["window", "table"], revealShownWindow);
+  watch(["window", "table", "cause"], revealShownWindow);
   watch(["window"], drawFigures);
 }

@@ -1,10 +1,15 @@
-// The heap over time: a stacked chart for each side, on the same scales, and a legend that reads off one point.
+// The heap over time: a stacked chart for each side, on the same scales, and a cursor for the legend to read.
 // @ts-check
 
 const CHART = { height: 210, top: 22, right: 10, bottom: 22, left: 56 };
 const COLOURS = 8;
+const REST_COLOUR = "var(--band-rest)";
+const PEAK_REACH = 8; // in pixels: a pointer this near the peak chooses it
 
 /** @typedef {{place: ?Place, colour: string, held: number[][]}} Band What a site holds, by heap and by point. */
+
+/** In a comparison a band is a whole function, which both sides have. @param {Place} place */
+const bandKey = (place) => (isComparison ? functionKeys[place.functionId] : siteKey(place));
 
 /** The largest sites of all the heaps, and then a band for the rest. */
 const shownBands = derived(["window"], () => {
@@ -13,7 +18,7 @@ const shownBands = derived(["window"], () => {
   const bySite = new Map();
   heaps.forEach((heap, nth) =>
     heap.places.forEach((place, column) => {
-      const band = entryOf(bySite, siteKey(place), () => ({ place, colour: "", held: heaps.map(({ points }) => points.map(() => 0)) }));
+      const band = entryOf(bySite, bandKey(place), () => ({ place, colour: "", held: heaps.map(({ points }) => points.map(() => 0)) }));
       heap.points.forEach((point, at) => (band.held[nth][at] += point[2 + column]));
     }),
   );
@@ -22,7 +27,7 @@ const shownBands = derived(["window"], () => {
   const bands = [...bySite.values()].sort((a, b) => most(b) - most(a)).slice(0, COLOURS);
   bands.forEach((band, index) => (band.colour = `var(--band-${index})`));
   const rest = heaps.map(({ points }, nth) => points.map((point, at) => bands.reduce((left, { held }) => left - held[nth][at], point[1])));
-  return rest.flat().some(Boolean) ? [...bands, { place: null, colour: "var(--band-rest)", held: rest }] : bands;
+  return rest.flat().some(Boolean) ? [...bands, { place: null, colour: REST_COLOUR, held: rest }] : bands;
 });
 
 /** Round values from 0 up to `most`. @param {number} most @param {number} count */
@@ -97,42 +102,6 @@ function nearestPoint({ points }, bytes) {
   return points.reduce((best, point, at) => (Math.abs(point[0] - bytes) < Math.abs(points[best][0] - bytes) ? at : best), 0);
 }
 
-/** @param {Heap[]} heaps @param {?number[]} moments A point of each heap, or null for their peaks. */
-function drawHeapLegend(heaps, moments) {
-  const points = moments ?? heaps.map(({ peak }) => peak);
-  const [head, body] = [select("#heap-legend thead"), select("#heap-legend tbody")];
-  head.replaceChildren();
-  const headings = add(head, "tr");
-  const allocated = heaps[heaps.length - 1].points[points[heaps.length - 1]][0];
-  add(headings, "th", moments ? `After ${number(allocated)} B` : "At the peak");
-  for (const { side } of heaps) add(headings, "th", isComparison ? SIDE_NAMES[side] : "bytes", "figure");
-  if (heaps.length > 1) add(headings, "th", "change", "figure");
-
-  /** @param {Element} row @param {number[]} figures */
-  function addFigures(row, figures) {
-    for (const figure of figures) add(row, "td", number(figure), "figure");
-    const change = figures[HEAD] - figures[BASE];
-    if (figures.length > 1) add(row, "td", change ? signed(change) : "", `figure ${toneOf(change)}`);
-  }
-  refill(body, () => {
-    for (const { place, colour, held } of shownBands()) {
-      const row = add(body, "tr");
-      const cell = add(row, "td", "", "name");
-      add(cell, "i", "", "swatch").style.background = colour;
-      if (place) {
-        const button = addButton(cell, nameOf(place), "plain function", () => openSite(siteKey(place)));
-        if (place.line && !isComparison) add(button, "span", `:${place.line}`, "where");
-        button.title = `${nameOf(place)} ${whereIs(place)}`;
-        button.dataset.key = siteKey(place);
-      } else cell.append("other sites");
-      addFigures(row, points.map((at, nth) => held[nth][at]));
-    }
-    const total = add(body, "tr", "", "sum");
-    add(total, "td", "held", "name");
-    addFigures(total, points.map((at, nth) => heaps[nth].points[at][1]));
-  });
-}
-
 /** Lets the pointer and the arrow keys choose the point that the legend reads. @param {Heap[]} heaps @param {Scales} scales */
 function followCursor(heaps, { x, last }) {
   const charts = element("charts");
@@ -148,23 +117,47 @@ function followCursor(heaps, { x, last }) {
       cursor.setAttribute("visibility", moments ? "visible" : "hidden");
       if (moments) cursor.setAttribute("transform", `translate(${x(heaps[nth].points[moments[nth]][0])})`);
     });
+    field("to-peak").disabled = !moments;
     drawHeapLegend(heaps, moments);
   }
+  moveTo(null);
+  element("to-peak").onclick = () => {
+    moveTo(null);
+    charts.focus();
+  };
   charts.onpointermove = charts.onpointerdown = (event) => {
     const chart = /** @type {Element} */ (event.target).closest("svg");
     if (!chart) return;
-    const bytes = (last * (event.clientX - chart.getBoundingClientRect().left - x(0))) / (x(last) - x(0));
-    moveTo(heaps.map((heap) => nearestPoint(heap, bytes)));
+    const left = event.clientX - chart.getBoundingClientRect().left;
+    const { points, peak } = heaps[[...charts.children].indexOf(chart)];
+    const bytes = (last * (left - x(0))) / (x(last) - x(0));
+    moveTo(Math.abs(left - x(points[peak][0])) <= PEAK_REACH ? null : heaps.map((heap) => nearestPoint(heap, bytes)));
   };
   charts.onpointerleave = (event) => event.pointerType === "mouse" && moveTo(null);
+  // The browser cancels a touch that turns out to scroll the page.
+  charts.onpointercancel = () => moveTo(null);
   charts.onkeydown = (event) => {
-    if (event.key === "Escape") moveTo(null);
+    if (event.key === "Escape" && !field("to-peak").disabled) {
+      event.stopPropagation();
+      moveTo(null);
+    }
     const step = { ArrowLeft: -1, ArrowRight: 1, PageUp: -20, PageDown: 20, Home: -Infinity, End: Infinity }[event.key];
     if (!step) return;
     event.preventDefault();
     const at = Math.max(0, Math.min(leader.points.length - 1, position + step));
     moveTo(heaps.map((heap) => (heap === leader ? at : nearestPoint(heap, leader.points[at][0]))));
   };
+}
+
+/** A peak belongs to one entry of a window, in one process. This says so where the other figures cover more. */
+function heapScope() {
+  const { heaps, stacks } = /** @type {Profile} */ (shownProfile());
+  const heap = heaps.at(-1);
+  if (!heap) return "";
+  const { processes } = report.windows[shownWindow()];
+  if (processes > 1) return `This is only the process with the highest peak, ${heap.process}, of the window's ${number(processes)}.`;
+  const isPartial = heap.points[heap.points.length - 1][0] < sumBySide(stacks, BYTES)[heap.side];
+  return isPartial ? "The window was entered more than once. This is only the entry with the highest peak." : "";
 }
 
 function drawHeap() {
@@ -174,7 +167,7 @@ function drawHeap() {
   if (heaps.length === 0 || view.table) return;
   element("heap").classList.toggle("two-sides", heaps.length > 1);
   charts.replaceChildren();
-  drawHeapLegend(heaps, null);
+  setText("heap-caveat", heapScope());
   const drawn = heaps.map(({ side }) => addShape(charts, "svg", { height: CHART.height, role: "img", "aria-label": `The heap in ${SIDE_NAMES[side]}` }));
   const scales = scalesFor(heaps, drawn[0].clientWidth);
   heaps.forEach((heap, nth) => {

@@ -27,8 +27,7 @@ function tintOf(box, largestChange) {
     return `hsl(var(${change > 0 ? "--more" : "--less"}) / ${strength})`;
   }
   if (!box.parent || placeOf(nodeIn(box, box.paths[0].path.stacks[0])).isWrapper) return "transparent";
-  const hash = [...boxName(box)].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 0);
-  return `hsl(${14 + (hash % 34)} var(--warm))`;
+  return `hsl(${14 + (hashOf(boxName(box)) % 34)} var(--warm))`;
 }
 
 /** The boxes to draw, callers first, with their left edges and widths as shares of the graph. @param {Box} zoom @param {number} pixels */
@@ -103,7 +102,23 @@ function matchedText(zoom) {
   if (!view.search) return "";
   const found = foundFunctions();
   const matched = zoom.paths.filter(({ path }) => path.functions.some((functionId) => found[functionId]));
-  return `${percentage(matched.reduce((sum, { width }) => sum + width, 0), zoom.width)} matched`;
+  const share = percentage(matched.reduce((sum, { width }) => sum + width, 0), zoom.width);
+  return `${share} ${zoom.parent ? "of the zoomed box " : ""}matched`;
+}
+
+/** Says where the graph is not what the reader would take it for. @param {Box} zoom */
+function flameCaveat(zoom) {
+  const { unit } = WEIGHTS[shownWeight()];
+  const lack = isComparison && view.width ? `no change in ${unit}` : `no ${unit}`;
+  if (zoomOf(zoom) !== view.zoom) return `The function that was zoomed to has ${lack} here, so the zoom stops short of it.`;
+  return shownWeight() === PEAK ? heapScope() : "";
+}
+
+/** A deep box can be beyond the end of the graph's own scroll area. @param {Box} zoom */
+function revealZoomedBox(zoom) {
+  const scroller = element("flame-scroller");
+  const top = zoom.depth * BOX_HEIGHT;
+  if (top < scroller.scrollTop || top + 2 * BOX_HEIGHT > scroller.scrollTop + scroller.clientHeight) scroller.scrollTop = top - 2 * BOX_HEIGHT;
 }
 
 function drawFlame() {
@@ -112,12 +127,14 @@ function drawFlame() {
   const zoom = zoomedBox();
   drawFlameControls();
   drawBoxes(zoom);
-  field("reset").disabled = !zoom.parent;
+  revealZoomedBox(zoom);
+  setText("flame-caveat", flameCaveat(zoom));
+  field("reset").disabled = !view.zoom;
   element("matched").textContent = matchedText(zoom);
   element("hover").textContent = zoom.parent ? describeBox(zoom) : FLAME_HINT;
   element("zoom-source").replaceChildren();
   const hasSource = zoom.parent && placeOf(nodeIn(zoom, zoom.paths[0].path.stacks[0])).line > 0;
-  if (hasSource) addWeighedSource(element("zoom-source"), stacksOf(zoom), (stack) => placeOf(nodeIn(zoom, stack)));
+  if (hasSource) addWeighedSource(element("zoom-source"), linesOf(stacksOf(zoom), (stack) => placeOf(nodeIn(zoom, stack))));
 }
 
 /** The box that an arrow key leads to. @param {Box} from @param {string} key */
@@ -128,11 +145,17 @@ function neighbourOf(from, key) {
   return { ArrowUp: from.parent, ArrowDown: below, ArrowLeft: level[position - 1], ArrowRight: level[position + 1] }[key];
 }
 
-/** @param {Box} box */
+/** The open site is closed, because it may lie outside the box. @param {Box} box */
 function zoomTo(box) {
-  changeView({ zoom: zoomOf(box) });
-  const drawn = select('.box[data-key="zoom"]');
-  drawn?.focus();
+  changeView({ zoom: zoomOf(box), site: "", at: "graph" });
+  select('.box[data-key="zoom"]')?.focus();
+}
+
+/** The focus stays where it is, unless it was on the button that this disables. */
+function resetZoom() {
+  if (!view.zoom) return;
+  if (document.activeElement === element("reset")) zoomTo(rootBox());
+  else changeView({ zoom: "" });
 }
 
 function startFlame() {
@@ -152,14 +175,14 @@ function startFlame() {
   };
   flame.onkeydown = (event) => {
     const box = boxAt(event);
-    if (!box || !/^(Arrow|Enter| |Escape)/.test(event.key)) return;
+    if (!box || !/^(Arrow|Enter| )/.test(event.key)) return;
     event.preventDefault();
-    if (!event.key.startsWith("Arrow")) return zoomTo(event.key === "Escape" ? rootBox() : box);
+    if (!event.key.startsWith("Arrow")) return zoomTo(box);
     const next = neighbourOf(box, event.key);
     for (const [drawn, each] of drawnBoxes) if (each === next) /** @type {HTMLElement} */ (drawn).focus();
   };
   element("width").hidden = element("legend").hidden = !isComparison;
   element("search").oninput = () => changeView({ search: field("search").value });
-  element("reset").onclick = () => zoomTo(rootBox());
+  element("reset").onclick = resetZoom;
   watch(["window", "weight", "direction", "width", "zoom", "search", "table"], drawFlame);
 }

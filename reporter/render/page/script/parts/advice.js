@@ -4,11 +4,17 @@
 const ADVICE_SHOWN = 5;
 const WINDOWS_NAMED = 3;
 
-/** Shows a window with the advice's function found in the graph. @param {Advice} advice @param {number} index */
-function followAdvice(advice, index) {
-  const site = siteKey(places[advice.allocator ?? advice.chain[0]]);
-  showWindow(index, { weight: WEIGHTS[advice.weight].key, search: nameOf(places[advice.chain[0]]), site, table: "" });
-  element("main").scrollIntoView();
+/**
+ * Shows a window with the advice's function found in the graph, and its site open.
+ * @param {Advice} advice @param {number} index @param {string} cause The new value of view.cause.
+ */
+function followAdvice(advice, index, cause = "") {
+  const at = cause ? "list" : "window";
+  showWindow(index, { weight: WEIGHTS[advice.weight].key, search: nameOf(places[advice.chain[0]]), table: "", filter: "", order: "", cause });
+  const place = places[advice.allocator ?? advice.chain[0]];
+  const site = (!isComparison && findSite(siteKey(place))) || findSite(functionKeys[place.functionId]);
+  changeView({ site: site?.key ?? "", at });
+  goTo(element(cause ? "main" : "window"), element(cause ? "windows" : "window"));
 }
 
 /** @param {Element} parent @param {Advice} advice @param {number} position */
@@ -21,10 +27,7 @@ function addAdviceWindows(parent, advice, position) {
   });
   if (advice.windows.length <= WINDOWS_NAMED) return;
   line.append(" and ");
-  addButton(line, `${number(advice.windows.length - WINDOWS_NAMED)} more`, "link", () => {
-    changeView({ cause: String(position + 1), filter: "", order: "" });
-    followAdvice(advice, advice.windows[0][0]);
-  });
+  addButton(line, `${number(advice.windows.length - WINDOWS_NAMED)} more`, "link", () => followAdvice(advice, advice.windows[0][0], String(position + 1)));
 }
 
 /** @param {Element} body @param {Advice} advice @param {number} position */
@@ -53,6 +56,7 @@ function fillAdvice(body, advice, position) {
 /** @param {Advice} advice @param {number} position */
 function addAdvice(advice, position) {
   const entry = /** @type {HTMLDetailsElement} */ (add(element("advice-list"), "details", "", "advice"));
+  entry.id = `advice-${position + 1}`;
   const summary = add(entry, "summary");
   const [amount, ...otherAmounts] = advice.amounts;
   add(summary, "span", amount, `amount ${report.kind === "listing" ? "" : toneOf(amount.startsWith("-") ? -1 : 1)}`);
@@ -61,12 +65,28 @@ function addAdvice(advice, position) {
   if (advice.mark) add(subject, "span", advice.mark, "badge doubt");
   const spread = advice.windows.length > 1 ? [`in ${counted(advice.windows.length, "window")}`] : [];
   add(summary, "span", advice.text ?? [...otherAmounts, ...spread].join(" \u00b7 "), "hint");
-  const body = add(entry, "div", "", "advice-body");
-  const fill = () => body.childElementCount === 0 && fillAdvice(body, advice, position);
-  summary.onclick = fill;
-  // The first cause is what the reader came for, unless a link names another view.
-  entry.open = position === 0 && report.kind !== "listing" && location.hash.length <= 1;
-  if (entry.open) fill();
+  add(entry, "div", "", "advice-body");
+  summary.onclick = (event) => {
+    event.preventDefault();
+    if (entry.open) entry.open = false;
+    else openAdvice(position);
+    changeView({ advice: entry.open ? String(position + 1) : "" });
+  };
+}
+
+function addAllAdvice() {
+  const drawn = element("advice-list").childElementCount;
+  report.advice.slice(drawn).forEach((advice, nth) => addAdvice(advice, drawn + nth));
+  element("more-advice").hidden = true;
+}
+
+/** Does nothing if there is no advice at that position. @param {number} position */
+function openAdvice(position) {
+  if (!report.advice[position]) return;
+  if (position >= ADVICE_SHOWN) addAllAdvice();
+  const body = select(`#advice-${position + 1} .advice-body`);
+  if (body.childElementCount === 0) fillAdvice(body, report.advice[position], position);
+  element(`advice-${position + 1}`).setAttribute("open", "");
 }
 
 function startAdvice() {
@@ -76,8 +96,10 @@ function startAdvice() {
   advice.slice(0, ADVICE_SHOWN).forEach(addAdvice);
   setText("more-advice", advice.length > ADVICE_SHOWN ? `Show ${number(advice.length - ADVICE_SHOWN)} more` : "");
   element("more-advice").onclick = () => {
-    advice.forEach((each, position) => position >= ADVICE_SHOWN && addAdvice(each, position));
-    element("advice-list").children[ADVICE_SHOWN].querySelector("summary")?.focus();
-    element("more-advice").hidden = true;
+    addAllAdvice();
+    select(`#advice-${ADVICE_SHOWN + 1} summary`).focus();
   };
+  // The first cause of a verdict is what the reader came for.
+  if (report.kind !== "listing") openAdvice(0);
+  watch(["advice"], () => openAdvice(Number(view.advice) - 1));
 }

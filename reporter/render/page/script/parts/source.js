@@ -10,7 +10,7 @@ function addExcerpt(parent, file, marks) {
   const near = marks.flatMap(({ place }) => Array.from({ length: 2 * LINES_AROUND + 1 }, (_, i) => place.line - LINES_AROUND + i));
   const lines = [...new Set(near)].filter((line) => line in file.lines).sort((a, b) => a - b);
   const indent = Math.min(...lines.map((line) => file.lines[line].search(/\S/)).filter((column) => column >= 0));
-  const excerpt = add(add(parent, "div", "", "excerpt"), "div");
+  const excerpt = add(parent, "div", "", "excerpt");
   lines.forEach((line, index) => {
     const mark = marks.find(({ place }) => place.line === line);
     const row = add(excerpt, "div", "", mark ? "line marked" : "line");
@@ -69,25 +69,20 @@ function addPlace(parent, place) {
 
 const LINES_MARKED = 4;
 
-/**
- * Shows the lines of one function through which most of a weight passes, each with its figure. A comparison
- * shows head's lines, or base's if head has none.
- * @param {Element} parent @param {Stack[]} stacks @param {(stack: Stack) => Place} placeIn
- */
-function addWeighedSource(parent, stacks, placeIn) {
-  const weight = shownWeight();
-  const side = stacks.some((stack) => stack.side === HEAD) ? HEAD : BASE;
-  /** @type {Map<Place, number>} */
-  const sums = new Map();
-  for (const stack of stacks) {
-    if (stack.side !== side) continue;
-    const place = placeIn(stack);
-    sums.set(place, (sums.get(place) ?? 0) + stack.figures[weight]);
+/** A line's figure, and in a comparison its change. @param {WeighedLine} line */
+function lineLabel({ sums: [base, head] }) {
+  const change = isComparison ? difference(base, head) : 0;
+  return `${amountText(head, shownWeight())}${change ? ` (${signed(change)})` : ""}`;
+}
+
+/** Shows the first few of some lines, each with its figure. @param {Element} parent @param {WeighedLine[]} lines */
+function addWeighedSource(parent, lines) {
+  const weighty = lines.filter(({ sums }, index) => sums.some(Boolean) || index === 0);
+  for (const [side, own] of groupBy(weighty.slice(0, LINES_MARKED), (line) => line.side)) {
+    const marks = own.map((line) => ({ place: line.place, label: lineLabel(line) }));
+    addSource(parent, marks, isComparison ? `in ${SIDE_NAMES[side]}` : "");
   }
-  const heaviest = [...sums].sort((a, b) => b[1] - a[1]).filter(([, sum], index) => sum !== 0 || index === 0);
-  const marks = heaviest.slice(0, LINES_MARKED).map(([place, sum]) => ({ place, label: amountText(sum, weight) }));
-  addSource(parent, marks, isComparison ? `in ${SIDE_NAMES[side]}` : "");
-  if (heaviest.length > LINES_MARKED) add(parent, "p", `and ${counted(heaviest.length - LINES_MARKED, "lighter line")}`, "hint");
+  if (weighty.length > LINES_MARKED) add(parent, "p", `and ${counted(weighty.length - LINES_MARKED, "more line")}`, "hint");
 }
 
 /** @param {number} amount @param {number} weight */
