@@ -155,7 +155,7 @@ STEPS
 
         open plain.html
         expect texts("#weight :disabled"), shown("#heap, #advice").length is Held / Peak / Temporary / 0
-        expect texts("#missing")[0].includes("--stacks=live") is true
+        expect texts("#missing")[0].includes("--stacks=waste") is true
 
         open many.html
         expect texts("#window-count"), shown("#windows tbody tr").length, shown("#flame").length is 3,000 windows / 80 / 0

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "explain/blame/edits.h"
+#include "explain/blame/line_groups.h"
 #include "load/frames/operation.h"
 #include "load/frames/source_text.h"
 #include "render/phrases.h"

@@ -29,6 +29,7 @@ EMBED(page_script,
       FILE_OF_PAGE("script/parts/legend.js")
       FILE_OF_PAGE("script/parts/flame.js")
       FILE_OF_PAGE("script/parts/sites.js")
+      FILE_OF_PAGE("script/parts/history.js")
       FILE_OF_PAGE("script/main.js"));
 /* clang-format on */
 

@@ -1,5 +1,5 @@
 /* What the page shows before any stacks: the result, the notes, the causes or findings, and the figures of
- * each window. The functions write the JSON that script/data.js describes as Report. */
+ * each window. The functions write the JSON that script/data.js describes as Summary. */
 #pragma once
 
 #include "render/format.h"

@@ -7,11 +7,23 @@
  * @typedef {{name: string, status: string, tone: string, cells: Cell[], details: string, processes: number}} ReportWindow
  * @typedef {{path: string, line: number, text: string, isRemoved: boolean}} Edit
  * @typedef {{amounts: string[], chain: number[], windows: [window: number, amount: number][], weight: number,
- *   text?: string, cure?: string, mark?: string, edit?: ?Edit, operation?: ?string, allocator?: number,
- *   isInBase?: boolean}} Advice A cause or a finding. Its chain is its place, and then those of its callers.
- * @typedef {{kind: "comparison" | "budget" | "listing" | "error", title: string, subtitle: string, tone: string,
- *   notes: string[], columns: string[], advice: Advice[], weight: number, windows: ReportWindow[],
- *   output?: string, commits?: string[], firstRise?: {commit: string, subject: string}}} Report
+ *   kind?: string, text?: string, cure?: string, original?: number[], mark?: string, edit?: ?Edit,
+ *   operation?: ?string, allocator?: number, isInBase?: boolean}} Advice
+ *   A cause or a finding. Its chain is its place, and then those of its callers. A copy has its original's chain too.
+ * @typedef {{kind: "comparison" | "budget" | "listing" | "history" | "error", title: string, subtitle: string,
+ *   tone: string, notes: string[], columns: string[], advice: Advice[], weight: number, windows: ReportWindow[],
+ *   hasTotal?: boolean, caveat?: string, rest?: string[], acceptLines?: string[], accepted?: string[],
+ *   heldFiles?: string[], output?: string, commits?: string[], firstRise?: {commit: string, subject: string},
+ *   history?: HistoryCommit[]}} Summary With hasTotal, the first window is the sum of the selected ones.
+ */
+
+/**
+ * A replayed commit, as the JSON report has it. One that was not judged has an error, and no totals.
+ * @typedef {{function: string, file: ?string, line: ?number, kind?: string, cure?: string, allocsDelta: number,
+ *   bytesDelta: number, netBytesDelta?: number}} HistoryCause
+ * @typedef {{allocs: number, bytes: number}} Totals
+ * @typedef {{commit: string, subject: string, regressed: boolean, error?: ?string, baseline?: ?Totals,
+ *   current?: ?Totals, causes: HistoryCause[], notes: string[]}} HistoryCommit
  */
 
 /**
@@ -52,7 +64,7 @@ const WEIGHTS = [
 const [ALLOCS, BYTES, PEAK, TEMPORARY, REALLOCS] = [0, 1, 3, 4, 5];
 const NUMBERS_IN_A_STACK = 9;
 
-/** @type {Report} */
+/** @type {Summary} */
 const report = JSON.parse(element("report-data").textContent ?? "");
 const isComparison = report.kind === "comparison";
 

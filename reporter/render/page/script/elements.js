@@ -67,6 +67,17 @@ function goTo(part, target = part) {
   target.focus({ preventScroll: true });
 }
 
+/** Calls `draw` whenever an element's width changes, which a scroll bar can cause as well as the browser's window.
+ * @param {Element} target @param {() => void} draw */
+function onResize(target, draw) {
+  let width = target.clientWidth;
+  new ResizeObserver(() => {
+    if (width === target.clientWidth) return;
+    width = target.clientWidth;
+    requestAnimationFrame(draw);
+  }).observe(target);
+}
+
 /**
  * Draws a row of buttons, of which one is pressed.
  * @param {string} id @param {{label: string, hint: string, isDisabled?: boolean}[]} choices
@@ -98,6 +109,16 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 
 /** @param {number} part @param {number} whole */
 const percentage = (part, whole) => `${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
+
+/** @param {string} commit */
+const shortCommit = (commit) => commit.replace(/^([0-9a-f]{12})[0-9a-f]+/, "$1");
+
+/** A round distance that divides a range into about `count` parts. @param {number} range @param {number} count */
+function tickStep(range, count) {
+  const least = Math.max(1, range / count);
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+}
 
 /** Rounded, for the axes of a chart. @param {number} bytes */
 function roundBytes(bytes) {

@@ -1,9 +1,6 @@
 // The head of the page, the theme and the keys that work everywhere. This file starts the others.
 // @ts-check
 
-/** @param {string} commit */
-const shortCommit = (commit) => commit.replace(/^([0-9a-f]{12})[0-9a-f]+/, "$1");
-
 function drawHeader() {
   document.title = `${report.title}: ${report.subtitle}`;
   element("title").textContent = report.title;
@@ -19,6 +16,24 @@ function drawHeader() {
   }
   element("notes").hidden = report.notes.length === 0;
   for (const note of report.notes) add(element("notes"), "li", note);
+  const { heldFiles = [] } = report;
+  element("held").hidden = heldFiles.length === 0;
+  select("#held summary").textContent = `${counted(heldFiles.length, "test file")} held as in base, so that both sides did the same work`;
+  select("#held pre").textContent = heldFiles.join("\n");
+}
+
+/** Shows what has been accepted, and the lines that would accept the rest. */
+function drawAcceptance() {
+  const { accepted = [], acceptLines = [] } = report;
+  element("acceptance").hidden = accepted.length + acceptLines.length === 0;
+  for (const text of accepted) add(element("accepted"), "li", text);
+  element("accepting").hidden = acceptLines.length === 0;
+  element("accept-lines").textContent = acceptLines.join("\n");
+  element("copy").onclick = async () => {
+    // Where the browser refuses the clipboard, the lines are left selected for the reader to copy.
+    getSelection()?.selectAllChildren(element("accept-lines"));
+    await navigator.clipboard?.writeText(acceptLines.join("\n")).then(() => setText("copy", "Copied"), () => {});
+  };
 }
 
 function startTheme() {
@@ -52,26 +67,24 @@ function onKey(event) {
   KEY_ACTIONS[event.key]();
 }
 
-function start() {
-  startTheme();
-  drawHeader();
-  element("show-keys").hidden = report.windows.length === 0;
-  if (report.windows.length === 0) return;
+function startProfile() {
   startAdvice();
   startWindows();
   watch(["window", "table"], drawHeap);
   startFlame();
   startSites();
-  startView();
   document.onkeydown = onKey;
+  onResize(element("window"), () => [drawHeap, drawFlame].forEach((draw) => draw()));
+}
 
-  // The charts are drawn for their width, which a scroll bar can change as well as the browser's window.
-  let width = element("window").clientWidth;
-  new ResizeObserver(() => {
-    if (width === element("window").clientWidth) return;
-    width = element("window").clientWidth;
-    requestAnimationFrame(() => [drawHeap, drawFlame].forEach((draw) => draw()));
-  }).observe(element("window"));
+function start() {
+  startTheme();
+  drawHeader();
+  drawAcceptance();
+  element("show-keys").hidden = report.windows.length === 0;
+  if (report.history) startHistory(report.history);
+  if (report.windows.length > 0) startProfile();
+  startView();
 }
 
 start();

@@ -4,6 +4,7 @@
 /** Every value is a string, and is left out of the address while it is empty. */
 const view = {
   advice: "", // the number, from 1, of the cause or finding that was opened last
+  commit: "", // in a history, the commit that was opened last
   window: "", // the name of the window that is shown
   filter: "", // words that the listed windows must have
   cause: "", // the number, from 1, of the cause whose windows are listed
@@ -31,6 +32,7 @@ const PARTS = [
   { name: "list", keys: ["cause", "filter", "order", "table"], find: () => element("list") },
   { name: "window", keys: ["window"], find: () => element("window") },
   { name: "advice", keys: ["advice"], find: () => element(`advice-${view.advice}`) },
+  { name: "commit", keys: ["commit"], find: () => element(`commit-${view.commit}`) ?? element("commit-caveat") },
 ];
 
 /** The first part that shows one of these keys, among those that have a value. @param {ViewKey[]} keys */
@@ -106,11 +108,13 @@ function derived(keys, compute) {
   };
 }
 
-/** The index of the window that the page opens with: that of the first cause or finding. */
-const FIRST_WINDOW = report.advice[0]?.windows[0][0] ?? 0;
+/** The index of the window that the page opens with: the sum of all, or else that of the first cause or finding. */
+const FIRST_WINDOW = report.hasTotal ? 0 : (report.advice[0]?.windows[0]?.[0] ?? 0);
 
 /** The index of the window that is shown, or -1 if the address names one that the report lacks. */
 const shownWindow = derived(["window"], () => (view.window ? report.windows.findIndex(({ name }) => name === view.window) : FIRST_WINDOW));
+
+const showsTotal = () => report.hasTotal === true && shownWindow() === 0;
 
 const shownProfile = derived(["window"], () => (shownWindow() < 0 ? null : decodeProfile(shownWindow())));
 

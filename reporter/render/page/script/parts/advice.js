@@ -19,21 +19,30 @@ function followAdvice(advice, index, cause = "") {
 
 /** @param {Element} parent @param {Advice} advice @param {number} position */
 function addAdviceWindows(parent, advice, position) {
+  if (advice.windows.length === 0) return;
   const line = add(parent, "p", "In ", "advice-windows");
   advice.windows.slice(0, WINDOWS_NAMED).forEach(([index, amount], nth) => {
     if (nth > 0) line.append(", ");
     addButton(line, report.windows[index].name, "link", () => followAdvice(advice, index));
-    if (advice.windows.length > 1) line.append(` ${signed(amount)}`);
+    if (advice.windows.length > 1) line.append(` ${report.kind === "listing" ? `(${number(amount)})` : signed(amount)}`);
   });
   if (advice.windows.length <= WINDOWS_NAMED) return;
   line.append(" and ");
   addButton(line, `${number(advice.windows.length - WINDOWS_NAMED)} more`, "link", () => followAdvice(advice, advice.windows[0][0], String(position + 1)));
 }
 
+/** @param {Element} parent @param {number[]} indexes Of places. @param {string} label @param {string} caption */
+function addChain(parent, indexes, label, caption) {
+  const chain = indexes.map((index) => places[index]);
+  addSourceAndCallers(parent, chain, "Called from", (source) => addSource(source, [{ place: chain[0], label }], caption));
+}
+
+/** @param {Element} parent @param {string} kind */
+const addKind = (parent, kind) => add(parent, "span", kind, "badge kind");
+
 /** @param {Element} body @param {Advice} advice @param {number} position */
 function fillAdvice(body, advice, position) {
-  const chain = advice.chain.map((index) => places[index]);
-  if (advice.cure) add(body, "p", advice.cure, "cure");
+  if (advice.text) add(body, "p", advice.text);
   if (advice.allocator !== undefined || advice.operation) {
     const line = add(body, "p", "Allocates ");
     if (advice.allocator !== undefined) {
@@ -43,14 +52,29 @@ function fillAdvice(body, advice, position) {
     if (advice.operation) line.append(` through ${advice.operation}`);
   }
   const { edit } = advice;
-  if (edit && edit.line !== chain[0].line) {
+  if (edit && edit.line !== places[advice.chain[0]].line) {
     const line = add(body, "p", `${edit.isRemoved ? "Removed" : "Edited"} at ${edit.path}:${edit.line} `);
     add(line, "code", edit.text.trim(), "edit");
   }
-  addSourceAndCallers(body, chain, "Called from", (parent) =>
-    addSource(parent, [{ place: chain[0], label: advice.mark ?? "" }], advice.isInBase ? "in base" : ""),
-  );
+  const sources = add(body, "div", "", "side-by-side");
+  addChain(sources, advice.chain, advice.mark ?? (advice.original ? "the copy" : ""), advice.isInBase ? "in base" : "");
+  if (advice.original) addChain(sources, advice.original, "the original", "");
   addAdviceWindows(body, advice, position);
+}
+
+/** @param {Element} parent @param {string} amount */
+function addAmount(parent, amount) {
+  add(parent, "span", amount, `amount ${report.kind === "listing" ? "" : toneOf(amount.startsWith("-") ? -1 : 1)}`);
+}
+
+/** The row for what the causes leave of the change. */
+function drawRest() {
+  const [amount, ...otherAmounts] = report.rest ?? [];
+  element("rest").hidden = !amount;
+  if (!amount) return;
+  addAmount(element("rest"), amount);
+  add(element("rest"), "span", "the rest");
+  add(element("rest"), "span", otherAmounts.join(" \u00b7 "), "hint");
 }
 
 /** @param {Advice} advice @param {number} position */
@@ -59,12 +83,17 @@ function addAdvice(advice, position) {
   entry.id = `advice-${position + 1}`;
   const summary = add(entry, "summary");
   const [amount, ...otherAmounts] = advice.amounts;
-  add(summary, "span", amount, `amount ${report.kind === "listing" ? "" : toneOf(amount.startsWith("-") ? -1 : 1)}`);
+  const place = places[advice.chain[0]];
+  addAmount(summary, amount);
   const subject = add(summary, "span", "", "subject");
-  addPlace(subject, places[advice.chain[0]]);
+  if (advice.kind) addKind(subject, advice.kind);
+  addPlace(subject, place);
   if (advice.mark) add(subject, "span", advice.mark, "badge doubt");
   const spread = advice.windows.length > 1 ? [`in ${counted(advice.windows.length, "window")}`] : [];
-  add(summary, "span", advice.text ?? [...otherAmounts, ...spread].join(" \u00b7 "), "hint");
+  add(summary, "span", [...otherAmounts, ...spread].join(" \u00b7 "), "hint");
+  const gist = add(summary, "span", "", "gist");
+  if (place.line in place.file.lines) add(gist, "code", place.file.lines[place.line].trim());
+  if (advice.cure) add(gist, "span", advice.cure, "cure");
   add(entry, "div", "", "advice-body");
   summary.onclick = (event) => {
     event.preventDefault();
@@ -93,7 +122,9 @@ function startAdvice() {
   const { advice } = report;
   element("advice").hidden = advice.length === 0;
   element("advice-title").textContent = report.kind === "listing" ? "What to fix first" : counted(advice.length, "cause");
+  setText("advice-caveat", report.caveat ?? "");
   advice.slice(0, ADVICE_SHOWN).forEach(addAdvice);
+  drawRest();
   setText("more-advice", advice.length > ADVICE_SHOWN ? `Show ${number(advice.length - ADVICE_SHOWN)} more` : "");
   element("more-advice").onclick = () => {
     addAllAdvice();

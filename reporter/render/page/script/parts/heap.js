@@ -32,9 +32,7 @@ const shownBands = derived(["window"], () => {
 
 /** Round values from 0 up to `most`. @param {number} most @param {number} count */
 function ticksUpTo(most, count) {
-  const least = Math.max(1, most / count);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+  const step = tickStep(most, count);
   return Array.from({ length: Math.floor(most / step) + 1 }, (_, index) => index * step);
 }
 
@@ -168,7 +166,7 @@ function drawHeap() {
   element("heap").classList.toggle("two-sides", heaps.length > 1);
   charts.replaceChildren();
   setText("heap-caveat", heapScope());
-  const drawn = heaps.map(({ side }) => addShape(charts, "svg", { height: CHART.height, role: "img", "aria-label": `The heap in ${SIDE_NAMES[side]}` }));
+  const drawn = heaps.map(({ side }) => addShape(charts, "svg", { class: "chart", height: CHART.height, role: "img", "aria-label": `The heap in ${SIDE_NAMES[side]}` }));
   const scales = scalesFor(heaps, drawn[0].clientWidth);
   heaps.forEach((heap, nth) => {
     addAxes(drawn[nth], scales);

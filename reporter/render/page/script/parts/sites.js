@@ -3,6 +3,7 @@
 
 const SITES_AT_FIRST = 15;
 const SITES_ADDED = 200;
+const HEAVIEST_SHOWN = 5;
 const FIGURE_LABELS = [...WEIGHTS.map(({ label }) => label), "Reallocs"];
 
 /** @typedef {WeighedLine & {key: string}} Site */
@@ -124,6 +125,23 @@ function openSite(key) {
   if (findSite(key)) goTo(select(".site.open"), select(".site.open button"));
 }
 
+/** The sum of all the windows opens with its heaviest lines, which the table would have below the screen. */
+function drawHeaviestLines() {
+  const profile = showsTotal() ? shownProfile() : null;
+  const sites = profile ? sitesOf(profile.stacks).filter(({ rank }) => rank > 0) : [];
+  const total = sumBySide(profile?.stacks ?? [], shownWeight())[HEAD];
+  const body = select("#heaviest tbody");
+  element("heaviest").hidden = sites.length === 0;
+  select("#heaviest th.figure").textContent = WEIGHTS[shownWeight()].label;
+  body.replaceChildren();
+  for (const { key, place, rank } of sites.slice(0, HEAVIEST_SHOWN)) {
+    const row = add(body, "tr");
+    addPlace(addButton(add(row, "td", "", "name"), "", "plain", () => openSite(key)), place);
+    add(row, "td", number(rank), "figure");
+    add(row, "td", percentage(rank, total), "figure hint");
+  }
+}
+
 function startSites() {
   element("more-sites").onclick = () => {
     const firstAdded = siteLimit;
@@ -131,6 +149,7 @@ function startSites() {
     drawSites();
     /** @type {HTMLElement} */ (document.querySelectorAll(".site button")[firstAdded]).focus();
   };
+  watch(["window", "weight"], drawHeaviestLines);
   watch(["window"], () => (siteLimit = SITES_AT_FIRST));
   watch(["window", "weight", "direction", "width", "zoom", "site"], drawSites);
 }

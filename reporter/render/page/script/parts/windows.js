@@ -26,8 +26,11 @@ const listedWindows = derived(["filter", "cause", "order"], () => {
   const sign = view.order.startsWith("-") ? -1 : 1;
   if (column === 0) found.sort((a, b) => sign * NAME_ORDER.compare(all[a].name, all[b].name));
   if (column > 0) found.sort((a, b) => sign * (all[a].cells[column - 1][1] - all[b].cells[column - 1][1]));
-  return found;
+  return report.hasTotal && found.includes(0) ? [0, ...found.filter((index) => index !== 0)] : found;
 });
+
+/** The sum of all the windows is listed first, but is not counted as one. @param {number[]} indexes */
+const countWindows = (indexes) => indexes.length - Number(report.hasTotal === true && indexes.includes(0));
 
 /** Splits "40 -> 85  (+45)" into its figures and its change. @param {Cell} cell */
 function partsOf([text]) {
@@ -98,7 +101,7 @@ function revealShownWindow() {
 function drawListScope() {
   const advice = listedAdvice();
   const listed = listedWindows().length;
-  const hidden = advice ? [...report.windows.keys()].filter(passesSearch).length - listed : 0;
+  const hidden = advice ? countWindows([...report.windows.keys()].filter(passesSearch)) - listed : 0;
   const scope = advice ? `Only the windows of ${nameOf(places[advice.chain[0]])} are listed.` : "";
   const outcome = view.filter && hidden ? `The search finds ${counted(hidden, "other")}.` : listed === 0 ? "No window matches the search." : "";
   setText("list-scope", `${scope} ${outcome}`.trim());
@@ -111,13 +114,13 @@ function drawListScope() {
 }
 
 function drawWindowList() {
-  const [listed, all] = [listedWindows().length, report.windows.length];
+  const [listed, all] = [listedWindows(), [...report.windows.keys()]].map(countWindows);
   element("main").classList.toggle("as-table", Boolean(view.table));
   element("all-figures").setAttribute("aria-pressed", String(Boolean(view.table)));
   element("window-count").textContent = `${listed < all ? `${number(listed)} of ` : ""}${counted(all, "window")}`;
   drawListScope();
   field("window-filter").value = view.filter;
-  field("window-order").selectedIndex = orderColumn() + 1;
+  /** @type {HTMLSelectElement} */ (element("window-order")).selectedIndex = orderColumn() + 1;
   drawWindowHeadings();
   element("window-scroller").scrollTop = 0;
   drawWindowRows();
@@ -175,6 +178,7 @@ function drawFigures() {
   element("window-status").className = `badge ${tone}`;
   element("figures").replaceChildren();
   cells.forEach((cell, column) => {
+    if (showsTotal() && cell[0] === "-") return;
     const { figures, change } = partsOf(cell);
     const tile = add(element("figures"), "div");
     add(tile, "dt", report.columns[column]);
@@ -191,8 +195,8 @@ function drawFigures() {
 function whatIsMissing(profile) {
   if (!profile) return "This window has no stacks. Record with --stacks=live to see its heap over time, its flame graph and its sites.";
   if (profile.isReduced) return "To keep the page small, this window's callers and heap were left out. Write the page with --filter to see them.";
-  if (!profile.hasWeight[TEMPORARY]) return "Record again with --stacks=live to see the heap over time, the peak by site and temporary blocks.";
-  return profile.hasWeight[PEAK] ? "" : "This window has no peak by site, and so no heap over time.";
+  if (!profile.hasWeight[TEMPORARY]) return "Record again with --stacks=waste to see what to fix first, the heap over time and the peak by site.";
+  return profile.hasWeight[PEAK] || showsTotal() ? "" : "This window has no peak by site, and so no heap over time.";
 }
 
 function startWindows() {
