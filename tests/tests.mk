@@ -16,7 +16,7 @@ units: $(UNITS)
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(REPORTER_PARTS)
 	@mkdir -p $(@D)
-	$(call brief,CC)$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(REPORTER_FLAGS) $(LDFLAGS) -o $@ $^ $(REPORTER_LIBS) -lcmocka
+	$(call brief,tests)$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(REPORTER_FLAGS) $(LDFLAGS) -o $@ $^ $(REPORTER_LIBS) -lcmocka
 
 sanitized: all ## run the reporter's tests under ASan and UBSan
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' $(BUILD)/sanitized/allocdiff units

@@ -1,7 +1,7 @@
-/* All use of Zydis. */
+/* Loads Zydis, and translates what it decodes into a struct instruction. No other file uses the library. */
 #include "patch/decoder.h"
 
-#if defined __x86_64__ && __has_include(<Zydis/Zydis.h>)
+#ifdef __x86_64__
 
 #include "runtime/next.h"
 
@@ -82,19 +82,6 @@ bool decoder_decode(uintptr_t address, uintptr_t end, struct instruction *instru
         instruction->operand = next_address + (uintptr_t)decoded.raw.disp.value;
     }
     return true;
-}
-
-#else
-
-const char *decoder_load(void)
-{
-    return "the shim was built without an instruction decoder; install Zydis's headers and build it again";
-}
-
-bool decoder_decode(uintptr_t address, uintptr_t end, struct instruction *instruction)
-{
-    (void)address, (void)end, (void)instruction;
-    return false;
 }
 
 #endif

@@ -8,7 +8,7 @@ static bool starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* The hash that ends a name in Rust's old mangling, or NULL. */
+/* The hash that ends a name in Rust's legacy mangling, or NULL. */
 static const char *rust_hash(const char *symbol)
 {
     const char *hash = starts(symbol, "_ZN") ? strstr(symbol, "17h") : NULL;
@@ -22,8 +22,8 @@ bool spelling_is_rust(const char *symbol)
     return starts(symbol, "_R") || rust_hash(symbol);
 }
 
-/* The length of a symbol without .cold, .isra.0, .llvm.123, @VERSION and the like. Rust's old names hold dots
- * of their own. */
+/* The length of a symbol without .cold, .isra.0, .llvm.123, @VERSION and the like. A legacy Rust symbol
+ * has dots in its name too, so there the suffix starts after the hash. */
 static size_t length_without_suffix(const char *symbol)
 {
     const char *hash = rust_hash(symbol), *from = hash ? hash : symbol + (*symbol != '\0');
@@ -46,7 +46,7 @@ static const char *past_brackets(const char *at)
     return at;
 }
 
-/* The length of an operator's name, such as `operator<<` or `operator()`, whose brackets are not brackets. */
+/* The length of an operator's name, or 0. The brackets in `operator<<` and `operator()` open no list. */
 static size_t operator_length(const char *at)
 {
     const size_t word = strlen("operator");
@@ -116,25 +116,7 @@ static void collect(const char *text, size_t length, void *arg)
     append(room->demangled, &room->length, text, length);
 }
 
-#ifdef OLD_LIBIBERTY
-
-/* Before binutils 2.34, a Rust name is demangled as C++, and then tidied in place. */
-int rust_is_mangled(const char *name);
-void rust_demangle_sym(char *name);
-
-static bool demangle(struct spelling *room)
-{
-    room->length = 0;
-    if (!cplus_demangle_v3_callback(room->bare, DMGL_ANSI, collect, room) || room->length == 0)
-        return false;
-    if (rust_is_mangled(room->demangled))
-        rust_demangle_sym(room->demangled);
-    return true;
-}
-
-#else
-
-/* Rust's old names are valid C++ names too, so Rust goes first. */
+/* A symbol in Rust's legacy mangling is a valid C++ symbol too, so Rust's demangler is tried first. */
 static bool demangle(struct spelling *room)
 {
     room->length = 0;
@@ -144,7 +126,6 @@ static bool demangle(struct spelling *room)
     return cplus_demangle_v3_callback(room->bare, DMGL_ANSI, collect, room) && room->length > 0;
 }
 
-#endif
 #endif
 
 const char *spelling_of(const char *symbol, struct spelling *room)

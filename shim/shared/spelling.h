@@ -21,5 +21,5 @@ const char *spelling_of(const char *symbol, struct spelling *room);
 
 bool spelling_is_rust(const char *symbol);
 
-/* Whether this build can demangle. Without libiberty, a mangled name stays as it is. */
+/* Whether this build can demangle. After `make DEMANGLER=no`, a mangled name stays as it is. */
 extern const bool spelling_can_demangle;

@@ -17,7 +17,7 @@ setup_file() {
         command -v $tool >/dev/null || { MISSING=$tool && return; }
     done
     make -s -C "$ROOT" BUILD="$ARM" CC=aarch64-linux-gnu-gcc CFLAGS='-O0 -mbranch-protection=standard' \
-        CPPFLAGS= LDFLAGS= "$ARM/libcountalloc.so"
+        CPPFLAGS= LDFLAGS= DEMANGLER=no "$ARM/libcountalloc.so"
     cross "$ARM/script" "$FIXTURES/script.c"
 }
 

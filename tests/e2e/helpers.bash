@@ -7,6 +7,7 @@ BUILD=${BUILD:-$ROOT/build}
 SHIM=$BUILD/libcountalloc.so
 FIXTURES=$ROOT/tests/fixtures
 PATH=$BUILD:$PATH
+export UNPACKED=${UNPACKED:-$ROOT/build/packages}
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return

@@ -64,10 +64,10 @@ install_from() {
     cp "$BUILD/allocdiff" "$SHIM" .
     make_built deb BUILD="$PWD"
     rm allocdiff libcountalloc.so
-    for library in libc6 libjansson4 libdw1; do
+    for library in libc6 libjansson4 libdw1 libunwind8; do
         has "$(dpkg-deb --field countalloc_*.deb Depends)" "$library"
     done
-    [[ $(uname -m) != x86_64 || ! -d /usr/include/Zydis ]] ||
+    [[ $(uname -m) != x86_64 ]] ||
         dpkg-deb --field countalloc_*.deb Depends | grep 'libzydis[0-9.]* (>= [0-9.]*)'
     same "allocdiff $(dpkg-deb --field countalloc_*.deb Version)" "$(allocdiff --version)"
     same "$(dpkg-deb --contents countalloc_*.deb | awk '{ print $2 }' | sort -u)" root/root
@@ -77,12 +77,30 @@ install_from() {
     main_job "$PWD/root/usr"
 }
 
-@test "make prints a short line for each file, the whole command with V=1, and nothing with -s" {
-    local object=$PWD/shim/base/table.o
-    local make=(make -B --no-print-directory -C "$ROOT" BUILD="$PWD" "$object")
-    same "$("${make[@]}")" "  CC $object"
-    has "$("${make[@]}" V=1)" "-c -o $object shim/base/table.c"
+@test "make prints one line for all the files of a program, each command with V=1, and nothing with -s" {
+    local make=(make -B --no-print-directory -C "$ROOT" BUILD="$PWD" CFLAGS= "$PWD"/shim/base/{fault,table}.o)
+    same "$("${make[@]}")" "Building libcountalloc.so"
+    has "$("${make[@]}" V=1)" "-c -o $PWD/shim/base/table.o shim/base/table.c"
     prints_nothing "${make[@]}" -s
+}
+
+# make_without HEADER ARGUMENTS...: makes one object of the shim on a machine where that header is unusable.
+make_without() {
+    mkdir -p "include/$(dirname "$1")"
+    echo '#error missing' >"include/$1"
+    make -s -C "$ROOT" BUILD="$PWD" CPPFLAGS="-I$PWD/include" "$PWD/shim/shared/spelling.o" "${@:2}"
+}
+
+@test "a missing dependency stops the build and names its package, and only the demangler can be turned off" {
+    local needed=("libunwind-$HOSTTYPE.h:libunwind-dev" libiberty/demangle.h:libiberty-dev)
+    [[ $HOSTTYPE != x86_64 ]] || needed=(Zydis/Zydis.h:libzydis-dev "${needed[@]}")
+    for pair in "${needed[@]}"; do
+        rm -rf include
+        run -2 make_without "${pair%:*}"
+        same "$(grep -o 'the package is .*' <<<"$output")" "the package is ${pair#*:}."
+        [[ ! -e shim ]]
+    done
+    make_without libiberty/demangle.h DEMANGLER=no
 }
 
 @test "the shim builds with libunwind's unwind.h, which lacks a type that the compiler's has" {
@@ -161,12 +179,12 @@ offers() {
 # mock_apt: a machine whose state is in the files that tests/fixtures/apt/mock describes.
 mock_apt() {
     mkdir bin
-    for tool in apt-cache apt-get dpkg-query id sudo; do
+    for tool in apt-cache apt-get dpkg-deb dpkg-query id sudo; do
         ln -s "$FIXTURES/apt/mock" "bin/$tool"
     done
-    export MOCK=$PWD
+    export MOCK=$PWD UNPACKED=$PWD/unpacked
     PATH=$PWD/bin:$PATH
-    touch missing lacked renamed snaps conflicts lists calls
+    touch missing broken lacked renamed snaps conflicts lists calls
     echo 0 >uid
 }
 
@@ -185,6 +203,7 @@ INSTALL='apt-get install -y -q --no-install-recommends --no-remove'
     printf '%s\n' libdw-dev mandoc heaptrack >>missing
     run -0 "$ROOT/.packaging/setup" build test lint
     has "$output" "setup: apt-get install libdw-dev mandoc"
+    lacks "$output" "Setting up"
     same "$(cat calls)" "apt-get update -qq"$'\n'"$INSTALL libdw-dev mandoc"
 }
 
@@ -211,12 +230,33 @@ INSTALL='apt-get install -y -q --no-install-recommends --no-remove'
 
 @test "setup leaves out a package that would remove one of the user's, and installs the rest" {
     mock_apt
-    printf '%s\n' gcc-aarch64-linux-gnu libunwind-dev jq >missing
-    printf '%s\n' 'gcc-aarch64-linux-gnu gcc-multilib' 'libunwind-dev '{libc++-dev,libunwind-14-dev} >conflicts
+    printf '%s\n' cmake jq >missing
+    echo 'cmake cmake-mozilla' >conflicts
     run -0 "$ROOT/.packaging/setup" build test
-    has "$output" "leaving out gcc-aarch64-linux-gnu: it would remove gcc-multilib"
-    has "$output" "leaving out libunwind-dev: it would remove libc++-dev libunwind-14-dev"
+    has "$output" "leaving out cmake: it would remove cmake-mozilla"
     same "$(tail -1 calls)" "$INSTALL jq"
+}
+
+@test "beside LLVM's libunwind, setup installs the library and unpacks its headers, once" {
+    mock_apt
+    printf '%s\n' libunwind8 libunwind-dev >missing
+    printf 'libunwind-dev %s\n' libc++-dev libunwind-14-dev >conflicts
+    run -0 "$ROOT/.packaging/setup" build
+    has "$output" "leaving out libunwind-dev: it would remove libc++-dev libunwind-14-dev"
+    "$ROOT/.packaging/setup" build
+    same "$(tail -1 calls)" "$INSTALL libunwind8"
+    same "$(<downloads)" "$(dpkg --print-architecture) libunwind-dev"
+}
+
+@test "where the release lacks a dependency, setup says how to build it, and accepts one that was built" {
+    mock_apt
+    echo libiberty-dev | tee lacked >>missing
+    mkdir -p include/libiberty
+    echo '#error missing' >include/libiberty/hashtab.h
+    CPPFLAGS=-Iinclude run -1 "$ROOT/.packaging/setup" build
+    has "$output" "leaving out libiberty-dev: this release has no such package"
+    has "$output" "./configure --enable-install-libiberty"
+    "$ROOT/.packaging/setup" build
 }
 
 @test "setup finds a library that the release has renamed with t64" {
@@ -228,9 +268,9 @@ INSTALL='apt-get install -y -q --no-install-recommends --no-remove'
 
 @test "setup fails if it cannot have what the build needs, or is given no group that it knows" {
     mock_apt
-    echo libdw-dev | tee lacked >>missing
+    echo libdw-dev | tee broken >>missing
     run -1 "$ROOT/.packaging/setup" build
-    has "$output" "could not install"
+    has "$output" $'E: libdw-dev is broken\nsetup: apt-get could not install'
     run -2 "$ROOT/.packaging/setup" biuld
     has "$output" "biuld: no such group"
 }
@@ -242,7 +282,7 @@ INSTALL='apt-get install -y -q --no-install-recommends --no-remove'
 }
 
 @test "make setup picks its groups from the other goals" {
-    for goals in "demo:build" "test:build test" ":build" "lint bench:build lint bench"; do
+    for goals in "demo:build demo" "test:build test" ":build" "lint bench:build lint bench"; do
         # --old-file keeps the other goals' recipes out of the listing.
         read -ra others <<<"${goals%:*}"
         same "$(make -s -n -C "$ROOT" BUILD="$BUILD" "${others[@]/#/--old-file=}" setup "${others[@]}" | xargs)" \
@@ -252,8 +292,21 @@ INSTALL='apt-get install -y -q --no-install-recommends --no-remove'
 
 @test "under make -j, nothing is compiled before setup has succeeded" {
     mock_apt
-    echo libdw-dev | tee lacked >>missing
+    echo libdw-dev | tee broken >>missing
     run -2 make -k -j4 -C "$ROOT" BUILD="$PWD/build" CC="echo compiled" all units "$PWD/build/tests/workloads/churn" setup
     has "$output" "could not install"
     lacks "$output" compiled
+}
+
+@test "with REQUIRE_PACKAGES=1, a test that skips for a missing package fails, and one for the processor does not" {
+    mkdir -p tests/unit
+    cp "$ROOT/tests/run" tests
+    touch tests/unit/nothing.c
+    ln -s /bin/true tests/unit/nothing
+    printf '@test "%s" { %s; }\n' passes true package 'skip "jq is not installed"' processor 'skip "it needs x86-64"' >some.bats
+    PATH=$BATS_ROOT/bin:$PATH BUILD=$PWD REQUIRE_PACKAGES=0 run -0 tests/run some.bats
+    has "$output" "1 passed, 0 failed, 2 skipped"
+    PATH=$BATS_ROOT/bin:$PATH BUILD=$PWD REQUIRE_PACKAGES=1 run -1 tests/run some.bats
+    has "$output" "not ok 2 package"
+    has "$output" "1 passed, 1 failed, 1 skipped"
 }

@@ -13,7 +13,7 @@ setup_file() {
     done
     export ARM=$BATS_FILE_TMPDIR QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
     make -s -C "$ROOT" BUILD="$ARM" CC=aarch64-linux-gnu-gcc CFLAGS='-O1 -mbranch-protection=standard' CPPFLAGS= \
-        LDFLAGS= "$ARM/libcountalloc.so"
+        LDFLAGS= DEMANGLER=no "$ARM/libcountalloc.so"
 }
 
 # emulate LIBRARY PROGRAM...: on a processor that signs with a quick algorithm.

@@ -9,17 +9,9 @@ from_conda() {
 }
 
 # from_debian NAME ARCHITECTURE PACKAGE...: unpacks packages in $TOOLCHAINS/NAME, and leaves the system alone.
-from_debian() (
-    local folder=$TOOLCHAINS/$1 package
-    [[ ! -d $folder/usr ]] || return 0
-    mkdir -p "$folder/apt/partial" && cd "$folder/apt" || return
-    local apt=(apt-get -qq -o "APT::Architecture=$2" -o "APT::Architectures=$2" -o "Dir::State::lists=$PWD"
-        -o "Dir::Cache=$PWD" -o Dir::State::status=/dev/null)
-    "${apt[@]}" update && "${apt[@]}" download "${@:3}" || return
-    for package in ./*.deb; do
-        dpkg-deb --extract "$package" "$folder"
-    done
-)
+from_debian() {
+    [[ -d $TOOLCHAINS/$1/usr ]] || "$ROOT/.packaging/unpack" "$TOOLCHAINS/$1" "${@:2}"
+}
 
 # build_here MAKE_ARGUMENTS...: builds the library and the tool in ./build, with warnings as errors.
 build_here() {

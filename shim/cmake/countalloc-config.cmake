@@ -7,7 +7,7 @@
 #   countalloc_add_test([NAME] <name>
 #                       TARGET <target> [ARGS <argument>...] | COMMAND <target or program> [<argument>...]
 #                       BUDGET <file>                    relative to the current source folder
-#                       [TESTS [<glob>...]]              give each test its own budget: see allocdiff-tests(7)
+#                       [TESTS [<glob>...]]              give each test its own budget: see countalloc-ci(7)
 #                       [WORKING_DIRECTORY <folder>]
 #                       [ENVIRONMENT <NAME[=VALUE]>...]  the program sees no others: see `allocdiff run`
 #                       [RUN_OPTIONS <flag>...]          for `allocdiff run`
