@@ -3,10 +3,9 @@
 
 #ifdef __x86_64__
 
-#include "runtime/next.h"
+#include "elf/private_library.h"
 
 #include <Zydis/Zydis.h>
-#include <dlfcn.h>
 
 #ifdef ZYDIS_MAX_OPERAND_COUNT_VISIBLE /* version 4 */
 #define STACK_WIDTH ZYDIS_STACK_WIDTH_64
@@ -31,12 +30,11 @@ const char *decoder_load(void)
     text_append(name, sizeof name, ".");
     text_append_number(name, sizeof name, ZYDIS_VERSION_MINOR(ZYDIS_VERSION), 10, 1);
 
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    __typeof__(ZydisDecoderInit) *init = library ? next_lookup(library, "ZydisDecoderInit") : NULL;
-    decode = init ? next_lookup(library, DECODE_NAME) : NULL;
+    const struct module *library = private_library_load(name, private_library_from_libc);
+    __typeof__(ZydisDecoderInit) *init = library ? loaded_find_symbol(library, "ZydisDecoderInit") : NULL;
+    decode = init ? loaded_find_symbol(library, DECODE_NAME) : NULL;
     if (decode && ZYAN_SUCCESS(init(&decoder, ZYDIS_MACHINE_MODE_LONG_64, STACK_WIDTH)))
         return NULL;
-    next_lookup(RTLD_DEFAULT, "dlsym"); /* drops dlopen's error */
     text_append(problem, sizeof problem, name);
     text_append(problem, sizeof problem, ", could not be loaded; install Zydis");
     return problem;
