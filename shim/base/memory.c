@@ -96,6 +96,13 @@ size_t private_size(const void *block)
     return ((const size_t *)block)[-1];
 }
 
+const char *private_extent(const char **end)
+{
+    const size_t used = LOAD_ACQUIRE(private_used);
+    *end = private_heap + (used < PRIVATE_HEAP_SIZE ? used : PRIVATE_HEAP_SIZE);
+    return private_heap;
+}
+
 bool address_is_readable(uintptr_t address)
 {
     /* This asks for an invalid change to the signal mask. The kernel reads the mask before it rejects the

@@ -22,6 +22,9 @@ void *private_alloc(size_t alignment, size_t size);
 bool private_owns(const void *block);
 size_t private_size(const void *block);
 
+/* Returns the start of the private heap, and sets `end` to the end of what has been used. */
+const char *private_extent(const char **end);
+
 /* The smallest page that any system has. */
 enum { PAGE_SHIFT = 12 };
 

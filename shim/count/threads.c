@@ -84,7 +84,8 @@ static void reclaim_exited(void (*retire)(struct thread *))
                                   .next_free = threads.first_free,
                                   .parts = thread->parts,
                                   .heap_log = thread->heap_log,
-                                  .tracer = thread->tracer};
+                                  .tracer = thread->tracer,
+                                  .waste = thread->waste};
         threads.first_free = thread;
     }
     threads.reclaim_at = 2 * alive;

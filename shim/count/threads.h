@@ -11,6 +11,7 @@ struct heap_log;
 struct window_context;
 struct window_part;
 struct tracer;
+struct waste_thread;
 
 enum { THREAD_NAME_SIZE = 16 };
 
@@ -40,6 +41,8 @@ struct thread {
     struct tracer *tracer;
     struct heap_log *heap_log;      /* with live stacks, once the thread has opened a window */
     struct window_context *context; /* the set of open windows; NULL whenever that changes */
+
+    struct waste_thread *waste; /* kept by waste/ */
 };
 
 /* Sets up what every thread needs. Returns false if memory ran out. */

@@ -8,6 +8,7 @@
 #include "runtime/config.h"
 #include "runtime/lock.h"
 #include "runtime/modules.h"
+#include "waste/leaks.h"
 #include "windows/one_thread.h"
 #include "windows/process.h"
 
@@ -164,6 +165,8 @@ static void write_checkpoint(struct ending ending)
         json_number("signal", (uint64_t)ending.number);
     else if (ending.kind == END_EXEC)
         json_text("exec", base_name(ending.target));
+    if (leaks_were_checked())
+        json_bool("leaksChecked", true);
     json_end();
     image_write_faults();
 }

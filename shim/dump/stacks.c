@@ -4,10 +4,11 @@
 #include "base/memory.h"
 #include "dump/json.h"
 #include "runtime/config.h"
-#include "stacks/dwarf_bytes.h"
 #include "stacks/lifetimes.h"
 #include "stacks/stack_ids.h"
 #include "stacks/tracer.h"
+#include "waste/leaks.h"
+#include "waste/waste.h"
 
 #include <string.h>
 
@@ -94,6 +95,17 @@ static void keep_as_written(struct site *site, const uint64_t figures[static FIG
     memcpy(site->written + 1, packed + 1, size - 1);
 }
 
+static uint64_t read_leb128(const uint8_t **at)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        const uint8_t byte = *(*at)++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+}
+
 struct row {
     const struct site *site;
     uint64_t earlier_calls, gains[FIGURES];
@@ -104,11 +116,9 @@ static bool take_row(struct site *site, struct row *row)
 {
     uint64_t figures[FIGURES], any = 0;
     read_figures(site, figures);
-    struct bytes packed = {0};
-    if (site->written)
-        packed = (struct bytes){site->written + 1, site->written + site->written[0], false};
+    const uint8_t *packed = site->written ? site->written + 1 : NULL;
     for (size_t i = 0; i < FIGURES; i++)
-        any |= row->gains[i] = figures[i] - (site->written ? bytes_leb128(&packed, false) : 0);
+        any |= row->gains[i] = figures[i] - (packed ? read_leb128(&packed) : 0);
     row->site = site;
     row->earlier_calls = figures[FIGURE_CALLS] - row->gains[FIGURE_CALLS];
     if (any)
@@ -160,6 +170,16 @@ static void write_rows(const char *key, const struct row *rows, size_t count,
     json_close(']');
 }
 
+static void begin_record(const struct window_context *context)
+{
+    json_begin("sites");
+    json_open("windows", '[');
+    for (const struct window_context *member = context; member->outer; member = member->outer)
+        if (member->target->window)
+            json_number(NULL, member->target->window->id);
+    json_close(']');
+}
+
 static void write_context(const struct window_context *context)
 {
     static struct row rows[ROWS_IN_A_RECORD];
@@ -169,17 +189,68 @@ static void write_context(const struct window_context *context)
             count += take_row(site, &rows[count]);
         if (count == 0)
             return;
-        json_begin("sites");
-        json_open("windows", '[');
-        for (const struct window_context *member = context; member->outer; member = member->outer)
-            if (member->target->window)
-                json_number(NULL, member->target->window->id);
-        json_close(']');
+        begin_record(context);
         write_rows("rows", rows, count, write_site);
         if (config.stacks == STACKS_LIVE)
             write_rows("lifetimes", rows, count, write_lifetimes);
         json_end();
     }
+}
+
+static bool has_news(const struct tally_row *row)
+{
+    return LOAD_ACQUIRE(row->figures[ROW_BLOCKS]) != row->written[ROW_BLOCKS] &&
+           is_decided(row->site->context);
+}
+
+static void write_tally_row(struct tally_row *row)
+{
+    json_open(NULL, '[');
+    json_number(NULL, row->site->stack);
+    json_number(NULL, row->observation.seen);
+    for (size_t i = 0; i < ROW_FIGURES; i++) {
+        const uint64_t figure = LOAD_ACQUIRE(row->figures[i]);
+        json_number(NULL, figure - row->written[i]);
+        row->written[i] = figure;
+    }
+    json_number(NULL, LOAD_ACQUIRE(row->most_written));
+    json_number(NULL, LOAD_ACQUIRE(row->successor_size));
+    json_number(NULL, row->observation.original);
+    json_number(NULL, row->observation.successor);
+    json_number(NULL, row->observation.end);
+    json_close(']');
+}
+
+/* A block belongs to the windows in which it was allocated, so a record has rows of one context. */
+static void write_tally(const struct tally *tally)
+{
+    for (struct tally_row *row = LOAD_ACQUIRE(tally->rows); row;) {
+        if (!has_news(row)) {
+            row = row->next;
+            continue;
+        }
+        const struct window_context *context = row->site->context;
+        begin_record(context);
+        write_rows("rows", NULL, 0, write_site);
+        write_rows("lifetimes", NULL, 0, write_lifetimes);
+        json_open("waste", '[');
+        for (size_t count = 0; row && row->site->context == context && count < ROWS_IN_A_RECORD;
+             row = row->next)
+            if (has_news(row)) {
+                write_tally_row(row);
+                count++;
+            }
+        json_close(']');
+        json_end();
+    }
+}
+
+static void write_waste(void)
+{
+    for (const struct thread *thread = threads_first(); thread; thread = thread->next)
+        if (LOAD_ACQUIRE(thread->waste))
+            write_tally(&thread->waste->tally);
+    write_tally(leaks_tally());
 }
 
 void stacks_write_new_stacks(void)
@@ -198,6 +269,8 @@ void stacks_write(void)
             if (is_decided(context))
                 write_context(context);
     }
+    if (config.waste)
+        write_waste();
 }
 
 void stacks_reset(void)

@@ -1,4 +1,4 @@
-/* Writes the records of frames, stacks and sites. Call these under the lock. */
+/* Writes the records of frames, stacks, sites and waste. Call these under the lock. */
 #pragma once
 
 /* Writes all that has changed since the last call. */

@@ -7,6 +7,7 @@
 #include "process/startup.h"
 #include "runtime/config.h"
 #include "stacks/tracer.h"
+#include "waste/waste.h"
 
 #define FRAME ((const uintptr_t *)__builtin_frame_address(0))
 
@@ -52,8 +53,13 @@ struct block_info {
 /* Forgets a block, before the real free or realloc. */
 INLINE struct block_info event_forget_block(const void *block)
 {
-    return (struct block_info){block, sizes_take(block),
-                               config.stacks == STACKS_LIVE ? sizes_take_stack(block) : 0};
+    struct block_info old = {block, sizes_take(block), 0};
+    if (UNLIKELY(config.stacks == STACKS_LIVE)) {
+        old.site = sizes_take_stack(block);
+        if (config.waste)
+            waste_forget(tls.thread, block, old.size);
+    }
+    return old;
 }
 
 /* Undoes `event_forget_block`, after a realloc has failed. */
@@ -62,15 +68,26 @@ INLINE void event_restore_block(struct block_info old)
     sizes_put(old.block, old.size);
     if (old.site)
         sizes_put_stack(old.block, old.site);
+    if (config.waste)
+        waste_restore(tls.thread, old.block);
 }
 
-INLINE void event_freed(struct thread *thread, struct block_info old)
+/* Counts a free after which the block may no longer be readable. */
+INLINE void event_count_free(struct thread *thread, struct block_info old)
 {
     counters_add_free(thread->current, old.size);
     if (UNLIKELY(config.peak))
         peak_add(-(int64_t)old.size, thread->current == thread->paused);
     if (UNLIKELY(config.stacks == STACKS_LIVE))
         tracer_released(thread, old.block, old.site, old.size);
+}
+
+/* Counts a free. Call it before the real one. */
+INLINE void event_freed(struct thread *thread, struct block_info old)
+{
+    event_count_free(thread, old);
+    if (UNLIKELY(config.waste))
+        waste_freed(thread, old.block);
 }
 
 /* Counts a block that a pool has taken from the heap. A failure is left to the pool's own call. */
@@ -84,6 +101,8 @@ INLINE void event_refilled(struct thread *thread, const void *block, size_t size
         peak_add((int64_t)size, thread->current == thread->paused);
     if (config.stacks != STACKS_OFF)
         tracer_pool_refilled(thread, block, size, frame);
+    if (config.waste)
+        waste_allocated(thread, block, size);
 }
 
 /* Counts a block, or a failure if it is NULL. */
@@ -102,8 +121,26 @@ INLINE void event_allocated(struct thread *thread, const void *block, size_t siz
     counters_add_allocation(counters, size);
     if (UNLIKELY(config.peak))
         peak_add((int64_t)size, counters == thread->paused);
-    if (config.stacks != STACKS_OFF)
+    if (config.stacks != STACKS_OFF) {
         tracer_allocated(thread, block, size, frame);
+        if (UNLIKELY(config.waste))
+            waste_allocated(thread, block, size);
+    }
+}
+
+/* Tells that a block which was just counted comes from a call that promises nothing about its contents.
+ * `block` is its address, or NULL. */
+INLINE void event_uninitialised(struct thread *thread, void *block)
+{
+    if (UNLIKELY(config.waste))
+        waste_uninitialised(thread, block, 0);
+}
+
+/* Tells that a block which was just counted holds a copy, as strdup's does. `block` may be NULL. */
+INLINE void event_copied(const void *block, const void *source, size_t length)
+{
+    if (UNLIKELY(config.waste) && waste_is_in_newest(block))
+        waste_copied(block, source, length);
 }
 
 /* Counts a realloc that gave `block`. If that is NULL, it has failed, or has freed `old` for a size of 0. */
@@ -111,7 +148,7 @@ INLINE void event_reallocated(struct thread *thread, struct block_info old, cons
                               const uintptr_t *frame)
 {
     if (block || size == 0)
-        event_freed(thread, old);
+        event_count_free(thread, old);
     else
         event_restore_block(old);
     const bool replaced = block && !(tls.mode & MODE_POOL);
@@ -120,7 +157,9 @@ INLINE void event_reallocated(struct thread *thread, struct block_info old, cons
     if (block || size > 0)
         event_allocated(thread, block, size, frame);
     if (UNLIKELY(config.stacks == STACKS_LIVE) && replaced)
-        tracer_mark_realloc(thread, old.size);
+        tracer_mark_realloc(thread);
+    if (UNLIKELY(config.waste))
+        waste_reallocated(thread, old.block, block);
 }
 
 /* Ends every hook that took the general path. */

@@ -10,7 +10,7 @@
 static __attribute__((noreturn)) void leave(int status)
 {
     if (startup_owns_state())
-        process_end((struct ending){.kind = END_EXIT, .number = status});
+        at_exit_finish(status);
     next._exit(status);
     __builtin_unreachable();
 }

@@ -2,6 +2,7 @@
 #include "base/fault.h"
 #include "base/memory.h"
 #include "hooks/event.h"
+#include "process/allocator.h"
 #include "runtime/next.h"
 
 #include <errno.h>
@@ -71,6 +72,7 @@ static NOINLINE void *allocate_general(enum call call, size_t alignment, size_t 
     mode_leave(saved);
     if (LIKELY(thread && (block || call != NEW))) {
         event_allocated(thread, block, size, FRAME);
+        event_uninitialised(thread, call == CALLOC ? NULL : block);
         event_done();
     }
     return block;
@@ -81,8 +83,10 @@ static NOINLINE void *finish_allocation(enum call call, void *block, size_t size
 {
     if (!block && release_address_space(size))
         return allocate_general(call, 0, size, NULL);
-    if (block || call != NEW)
+    if (block || call != NEW) {
         event_allocated(current_thread(), block, size, FRAME);
+        event_uninitialised(tls.thread, call == CALLOC ? NULL : block);
+    }
     return block;
 }
 
@@ -96,6 +100,10 @@ static NOINLINE void *allocate_with_stack(size_t size, enum call call)
     if (UNLIKELY(!fast_count_allocation(counters, block, size)))
         return finish_allocation(call, block, size);
     tracer_allocated(tls.thread, block, size, FRAME);
+    if (UNLIKELY(config.waste)) {
+        waste_allocated(tls.thread, block, size);
+        waste_uninitialised(tls.thread, call == CALLOC ? NULL : block, 0);
+    }
     return block;
 }
 
@@ -134,8 +142,13 @@ static NOINLINE void release_with_stacks(void *block, const void *caller)
         release(block, caller);
         return;
     }
-    if (config.stacks == STACKS_LIVE)
+    if (config.stacks == STACKS_LIVE) {
         tracer_released(tls.thread, block, sizes_take_stack(block), size);
+        if (UNLIKELY(config.waste)) {
+            waste_forget(tls.thread, block, size);
+            waste_freed(tls.thread, block);
+        }
+    }
     next.free(block);
 }
 
@@ -172,8 +185,14 @@ static NOINLINE void *reallocate(void *old, size_t size)
         return reallocate_private(old, size);
     if (UNLIKELY(tls.mode & MODE_PRIVATE || !event_thread(size)))
         return call_next_realloc(old, size);
+    /* The program may have used the old block up to its usable size, and realloc keeps all of that. */
+    const bool knows_usable_size = UNLIKELY(config.waste) && allocator.is_glibc && !allocator.is_in_program;
+    const size_t kept = knows_usable_size ? malloc_usable_size(old) : SIZE_MAX;
     const struct block_info old_block = event_forget_block(old);
-    return finish_reallocation(old, old_block, call_next_realloc(old, size), size);
+    void *block = finish_reallocation(old, old_block, call_next_realloc(old, size), size);
+    if (knows_usable_size)
+        waste_uninitialised(tls.thread, block, kept);
+    return block;
 }
 
 EXPORT void *malloc(size_t size)

@@ -7,6 +7,7 @@
 #include "patch/patch.h"
 #include "runtime/address_space.h"
 #include "runtime/next.h"
+#include "waste/roots.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -45,16 +46,30 @@ static void count_mapped(size_t size)
     event_done();
 }
 
-static void note_mmap(const void *pages, size_t size, int flags, uintptr_t caller)
+/* The program's mappings may hold pointers to blocks. So may those of a pool, which are not counted. */
+static void add_roots(const void *pages, size_t size, int flags, uintptr_t caller)
 {
+    if (UNLIKELY(config.waste) && pages != MAP_FAILED &&
+        !(tls.mode & (MODE_PRIVATE | MODE_NESTED | MODE_FORWARDED)) &&
+        !allocator_code_contains(caller, flags))
+        roots_add_mapping(pages, size);
+}
+
+static void note_mmap(const void *pages, size_t size, int protection, int flags, uintptr_t caller)
+{
+    if (flags & MAP_ANONYMOUS || protection & PROT_WRITE)
+        add_roots(pages, size, flags, caller);
     if (!(flags & MAP_ANONYMOUS))
         STORE_RELEASE(has_mapped_file, true);
     else if (pages != MAP_FAILED && is_from_program(caller, flags))
         count_mapped(size);
 }
 
-static void note_mremap(const void *pages, size_t old_size, size_t size, uintptr_t caller)
+static void note_mremap(const void *old, const void *pages, size_t old_size, size_t size, uintptr_t caller)
 {
+    if (UNLIKELY(config.waste) && pages != MAP_FAILED)
+        roots_remove_mapping(old, old_size);
+    add_roots(pages, size, 0, caller);
     if (pages != MAP_FAILED && size > old_size && is_from_program(caller, 0) &&
         !(LOAD_ACQUIRE(has_mapped_file) && address_space_has_file_at((uintptr_t)pages)))
         count_mapped(size - old_size);
@@ -63,9 +78,10 @@ static void note_mremap(const void *pages, size_t old_size, size_t size, uintptr
 void mapping_count_system_call(long number, const long *arguments, long result, uintptr_t caller)
 {
     if (next.mmap && number == SYS_mmap)
-        note_mmap((const void *)result, (size_t)arguments[1], (int)arguments[3], caller);
+        note_mmap((const void *)result, (size_t)arguments[1], (int)arguments[2], (int)arguments[3], caller);
     else if (next.mmap && number == SYS_mremap)
-        note_mremap((const void *)result, (size_t)arguments[1], (size_t)arguments[2], caller);
+        note_mremap((const void *)arguments[0], (const void *)result, (size_t)arguments[1],
+                    (size_t)arguments[2], caller);
 }
 
 /* Finds the real functions, and returns whether that was possible. Finding them allocates, so it has to wait
@@ -96,7 +112,7 @@ static void *count_mmap(void *address, size_t size, int protection, int flags, i
     const struct mode_saved saved = enter_next();
     void *pages = next.mmap(address, size, protection, flags, fd, offset);
     mode_leave(saved);
-    note_mmap(pages, size, flags, CALLER);
+    note_mmap(pages, size, protection, flags, CALLER);
     return pages;
 }
 
@@ -112,7 +128,7 @@ static void *count_mremap(void *old, size_t old_size, size_t size, int flags, ..
     const struct mode_saved saved = enter_next();
     void *pages = next.mremap(old, old_size, size, flags, wanted);
     mode_leave(saved);
-    note_mremap(pages, old_size, size, CALLER);
+    note_mremap(old, pages, old_size, size, CALLER);
     return pages;
 }
 
@@ -123,6 +139,8 @@ static void *count_sbrk(intptr_t increment)
     if (!prepare())
         return __sbrk(increment);
     void *old_end = next.sbrk(increment);
+    if (increment > 0)
+        add_roots(old_end, (size_t)increment, 0, CALLER);
     if (increment > 0 && old_end != MAP_FAILED && is_from_program(CALLER, 0))
         count_mapped((size_t)increment);
     return old_end;

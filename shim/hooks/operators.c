@@ -44,7 +44,10 @@ INLINE void *operator_new(enum operator_id id, size_t size, size_t alignment, ui
     }
     void *function =
         next.operators[id] ? next.operators[id] : runtime_operator(id, __builtin_return_address(0));
-    return event_forward(function, size, second, third, size);
+    void *block = event_forward(function, size, second, third, size);
+    if (UNLIKELY(config.waste) && tls.thread)
+        waste_uninitialised(tls.thread, block, 0);
+    return block;
 }
 
 static NOINLINE void forward_delete(delete_function *function, void *block, uintptr_t second, uintptr_t third)

@@ -2,19 +2,29 @@
 #include "process/at_exit.h"
 
 #include "count/threads.h"
+#include "process/allocator.h"
 #include "process/ending.h"
 #include "process/fork.h"
+#include "runtime/config.h"
 #include "runtime/tls.h"
+#include "waste/leaks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 static int exit_status;
 
+void at_exit_finish(int status)
+{
+    if (config.waste)
+        leaks_find(allocator.library);
+    process_end((struct ending){.kind = END_EXIT, .number = status});
+}
+
 void at_exit_write_again(void)
 {
     if (fork_owns_state())
-        process_end((struct ending){.kind = END_EXIT, .number = exit_status});
+        at_exit_finish(exit_status);
 }
 
 void at_exit_set_status(int status)

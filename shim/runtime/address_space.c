@@ -7,12 +7,11 @@
 /* Enough of a line to reach the start of its path. */
 enum { LINE_LIMIT = 128 };
 
-static bool line_covers(const char *line, uintptr_t address)
+static struct address_range range_of(const char *line)
 {
     const size_t digits = strcspn(line, "-");
-    const char *end = line + digits + 1;
-    return line[digits] && text_parse_hex(line, digits) <= address &&
-           address < text_parse_hex(end, strcspn(end, " "));
+    const char *end = line + digits + (line[digits] != '\0');
+    return (struct address_range){text_parse_hex(line, digits), text_parse_hex(end, strcspn(end, " "))};
 }
 
 /* Shared anonymous memory is listed as /dev/zero. */
@@ -22,7 +21,7 @@ static bool line_names_file(const char *line)
     return path && strncmp(path, "/dev/zero", strlen("/dev/zero")) != 0;
 }
 
-static bool find_line(long fd, uintptr_t address, char line[static LINE_LIMIT])
+static bool read_line(long fd, uintptr_t address, char line[static LINE_LIMIT])
 {
     char bytes[512];
     size_t used = 0;
@@ -35,19 +34,35 @@ static bool find_line(long fd, uintptr_t address, char line[static LINE_LIMIT])
             }
             line[used] = '\0';
             used = 0;
-            if (line_covers(line, address))
+            const struct address_range range = range_of(line);
+            if (range.start <= address && address < range.end)
                 return true;
         }
     return false;
 }
 
-bool address_space_has_file_at(uintptr_t address)
+/* /proc/self/maps is empty once the main thread has exited. */
+static bool find_line(uintptr_t address, char line[static LINE_LIMIT])
 {
-    const long fd = SYS(openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    const long fd = SYS(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    char line[LINE_LIMIT];
-    const bool found = find_line(fd, address, line);
+    const bool found = read_line(fd, address, line);
     SYS(close, fd);
-    return found && line_names_file(line);
+    return found;
+}
+
+bool address_space_has_file_at(uintptr_t address)
+{
+    char line[LINE_LIMIT];
+    return find_line(address, line) && line_names_file(line);
+}
+
+bool address_space_find(uintptr_t address, struct address_range *mapping)
+{
+    char line[LINE_LIMIT];
+    if (!find_line(address, line))
+        return false;
+    *mapping = range_of(line);
+    return true;
 }

@@ -26,37 +26,25 @@ INLINE void lifetimes_add(struct site *site, enum lifetime lifetime, uint64_t am
 }
 
 /* Notes the thread's latest allocation. Both are NULL for one that can never be a temporary. */
-INLINE void lifetimes_set_last(struct sites *sites, struct site *site, const void *block, size_t size)
+INLINE void lifetimes_set_last(struct sites *sites, struct site *site, const void *block)
 {
     __atomic_store_n(&sites->last_block, block, __ATOMIC_RELAXED);
     sites->last_site = site;
-    sites->last_size = size;
 }
 
 INLINE void lifetimes_allocated(struct site *site, size_t size)
 {
     lifetimes_add(site, LIFETIME_UNFREED, 1);
     lifetimes_add(site, LIFETIME_UNFREED_BYTES, size);
-    const uint64_t ops = __atomic_load_n(site->context->ops, __ATOMIC_RELAXED);
-    if (ops == 0)
-        return;
-    uint64_t *first = &lifetimes_details(site)->first_ops, *span = lifetimes_figure(site, LIFETIME_OPS);
-    if (UNLIKELY(site->allocated[CALLS] <= 1))
-        *first = ops;
-    else if (ops > *first + *span)
-        __atomic_store_n(span, ops - *first, __ATOMIC_RELAXED);
 }
 
 /* The latest allocation was a realloc, whose old block has just been freed. */
-INLINE void lifetimes_reallocated(struct sites *sites, size_t old_size)
+INLINE void lifetimes_reallocated(struct sites *sites)
 {
     if (sites->last_temporary)
         lifetimes_add(sites->last_temporary, LIFETIME_PASSED_ON, 1);
-    if (!sites->last_site)
-        return;
-    lifetimes_add(sites->last_site, LIFETIME_REALLOCS, 1);
-    lifetimes_add(sites->last_site, LIFETIME_GROWN, sites->last_size > old_size);
-    sites->last_site = NULL;
+    if (sites->last_site)
+        lifetimes_add(sites->last_site, LIFETIME_REALLOCS, 1);
 }
 
 INLINE void lifetimes_freed_by_another_thread(struct site *origin, const void *block, size_t size)
@@ -77,16 +65,9 @@ INLINE void lifetimes_freed(struct sites *sites, struct site *origin, const void
     }
     lifetimes_add(origin, LIFETIME_UNFREED, (uint64_t)-1);
     lifetimes_add(origin, LIFETIME_UNFREED_BYTES, -size);
-    struct site *last = sites->last_site;
     if (block == sites->last_block) {
         lifetimes_add(origin, LIFETIME_TEMPORARY, 1);
         sites->last_temporary = origin;
-        sites->last_site = NULL;
-    } else if (last && last->stack == origin->stack && sites->last_size > size &&
-               sites->last_size - size >= size / 3) {
-        /* Vectors grow by a half or more, and by a little less where they round down. */
-        lifetimes_add(last, LIFETIME_COPIED, 1);
-        sites->last_site = NULL;
     }
 }
 

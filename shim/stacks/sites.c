@@ -14,10 +14,7 @@ static struct window_context *context_with(struct sites *sites, struct window_co
         return NULL;
     struct window_context *context = table_find(&sites->contexts, (uintptr_t)outer, (uintptr_t)target);
     if (!context && (context = arena_alloc(sizeof *context))) {
-        const bool all_threads = target->window && target->window->scope == SCOPE_ALL;
-        *context =
-            (struct window_context){outer, target, .next = sites->none.next, .owner = sites,
-                                    .ops = all_threads ? &target->window->base.ops : &context->thread_ops};
+        *context = (struct window_context){outer, target, .next = sites->none.next, .owner = sites};
         STORE_RELEASE(sites->none.next, context);
         table_put(&sites->contexts, (uintptr_t)outer, (uintptr_t)target, context);
     }
@@ -28,7 +25,6 @@ struct window_context *sites_find_context(struct sites *sites, struct thread *th
 {
     struct window_context *context = &sites->none;
     context->owner = sites;
-    context->ops = &context->thread_ops;
     sites->all_thread_windows = LOAD_ACQUIRE(all_threads_open_set);
     if (thread->current == thread->counting) {
         for (const struct window_set *set = sites->all_thread_windows; set; set = set->rest)
@@ -38,8 +34,6 @@ struct window_context *sites_find_context(struct sites *sites, struct thread *th
             part = part->outer;
         for (; part; part = part->inner)
             context = context_with(sites, context, part->target);
-        if (context && thread->innermost && config.stacks == STACKS_LIVE)
-            context->thread_ops = window_part_read(thread->innermost).ops;
     }
     return thread->context = context;
 }
@@ -80,7 +74,8 @@ static const struct table_layout layout = {.slot_size = sizeof(struct site *), .
 static COLD struct site *add_site(struct window_context *context, uint32_t stack)
 {
     const bool is_live = config.stacks == STACKS_LIVE;
-    struct site *site = arena_alloc(sizeof *site + (is_live ? sizeof *site->lifetimes : 0));
+    struct site *site = arena_alloc(sizeof *site + (is_live ? sizeof *site->lifetimes : 0) +
+                                    (config.waste ? sizeof(struct site_waste) : 0));
     if (!site || (is_live && !add_to_directory(site)))
         return NULL;
     site->context = context;

@@ -12,16 +12,12 @@ enum lifetime {
     LIFETIME_TEMPORARY,     /* blocks that were freed before their thread allocated again */
     LIFETIME_PASSED_ON,     /* temporaries that were ended by a realloc, or by another thread */
     LIFETIME_REALLOCS,      /* allocations that replaced a block */
-    LIFETIME_GROWN,         /* reallocs that replaced a smaller block */
-    LIFETIME_COPIED, /* allocations right after which a much smaller block of the same stack was freed */
-    LIFETIME_OPS,    /* ops of the innermost window between the first allocation and the last */
     LIFETIMES
 };
 
 /* The figures that stay zero at most sites. */
 struct site_details {
     uint64_t counts[LIFETIMES - LIFETIME_TEMPORARY]; /* from that one on */
-    uint64_t first_ops;                              /* the context's ops at the first allocation */
     uint64_t foreign_frees, foreign_freed_bytes,
         foreign_temporary; /* other threads add to these atomically */
 };
@@ -30,6 +26,15 @@ struct site_details {
 struct site_lifetimes {
     uint64_t unfreed, unfreed_bytes; /* without what other threads have freed */
     struct site_details *details;    /* NULL while they are all zero */
+};
+
+/* What follows that part with COUNTALLOC_STACKS=waste. It is kept by waste/. */
+struct site_waste {
+    uint64_t last_hash; /* of the contents of the block that ended last */
+    const void *newest; /* the record of the block that was allocated last */
+    uint32_t frame;     /* the id of the stack's innermost frame */
+    bool has_freed;     /* some of its blocks have been freed since it last had none */
+    bool overlaps;      /* it has allocated at such a time */
 };
 
 struct site {
@@ -45,6 +50,11 @@ struct site {
     struct site_lifetimes lifetimes[]; /* one with live stacks, and otherwise none */
 };
 
+INLINE struct site_waste *sites_waste(struct site *site)
+{
+    return (struct site_waste *)(site->lifetimes + 1);
+}
+
 /* A set of open windows: that of `outer`, and one more. */
 struct window_context {
     const struct window_context *outer;
@@ -52,8 +62,6 @@ struct window_context {
     struct site *sites;
     struct window_context *next; /* in the thread */
     const struct sites *owner;
-    const uint64_t *ops; /* the ops that the innermost window has ended with so far */
-    uint64_t thread_ops; /* where `ops` points, unless that window counts all threads */
 };
 
 struct sites {
@@ -64,7 +72,6 @@ struct sites {
     /* The thread's latest allocation, with live stacks. Other threads read `last_block`. */
     const void *last_block;
     struct site *last_site;
-    size_t last_size;
     struct site *last_temporary; /* the site of the last block freed, if that was a temporary */
 
     struct window_context none; /* no named window is open; heads the list of contexts */

@@ -1,7 +1,6 @@
 /* Finds the site of each allocation, from a cached walk where there is one, and counts the event there. */
 #include "stacks/tracer.h"
 
-#include "base/memory.h"
 #include "count/heap_log.h"
 #include "count/sizes.h"
 #include "runtime/config.h"
@@ -66,17 +65,36 @@ static NOINLINE struct cached_walk *find_from_registers(struct tracer *tracer, c
     return remember(tracer, &miss, walk_stack(walk, walk_from_registers(walk, WALK_DEPTH_LIMIT)), uncached);
 }
 
-/* `cached` is what the cache has for the walk from `frame`, if anything. */
+/* What the cache has for the walk from `frame`, or NULL. */
+INLINE struct cached_walk *find_in_cache(struct tracer *tracer, const uintptr_t *frame)
+{
+    const uint32_t epoch = LOAD_ACQUIRE(frames_epoch);
+    if (UNLIKELY(tracer->cache.epoch != epoch)) {
+        walk_cache_clear(&tracer->cache);
+        tracer->cache.epoch = epoch;
+    }
+    struct walk_cache_miss unused;
+    return FRAME_ADDRESS_GIVES_SP ? walk_cache_find(&tracer->cache, (uintptr_t)frame, frame[1], &unused)
+                                  : NULL;
+}
+
+/* `cached` is what find_in_cache gave. */
+INLINE struct cached_walk *find_walk(struct tracer *tracer, const uintptr_t *frame,
+                                     struct cached_walk *cached, struct cached_walk *uncached)
+{
+    if (!cached && FRAME_ADDRESS_GIVES_SP)
+        cached = find_from_frame(tracer, frame, uncached);
+    return !cached || cached->stack == STACK_NEEDS_REGISTERS ? find_from_registers(tracer, frame, uncached)
+                                                             : cached;
+}
+
 static NOINLINE struct site *find_site_slowly(struct tracer *tracer, struct window_context *context,
                                               const uintptr_t *frame, struct cached_walk *cached)
 {
     if (!context || (!cached && !known_walk_passes()))
         return NULL;
     struct cached_walk uncached;
-    if (!cached && FRAME_ADDRESS_GIVES_SP)
-        cached = find_from_frame(tracer, frame, &uncached);
-    if (!cached || cached->stack == STACK_NEEDS_REGISTERS)
-        cached = find_from_registers(tracer, frame, &uncached);
+    cached = find_walk(tracer, frame, cached, &uncached);
     if (cached->context != context) {
         cached->site = cached->stack ? sites_find(&tracer->sites, context, cached->stack) : NULL;
         if (!cached->context && cached->site && cached->site->allocated[CALLS] > 0)
@@ -90,35 +108,24 @@ static NOINLINE struct site *find_site_slowly(struct tracer *tracer, struct wind
 INLINE struct site *find_site(struct tracer *tracer, struct thread *thread, const uintptr_t *frame)
 {
     struct window_context *context = sites_context(&tracer->sites, thread);
-    const uint32_t epoch = LOAD_ACQUIRE(frames_epoch);
-    if (UNLIKELY(tracer->cache.epoch != epoch)) {
-        walk_cache_clear(&tracer->cache);
-        tracer->cache.epoch = epoch;
-    }
-    struct walk_cache_miss unused;
-    struct cached_walk *cached =
-        FRAME_ADDRESS_GIVES_SP ? walk_cache_find(&tracer->cache, (uintptr_t)frame, frame[1], &unused) : NULL;
+    struct cached_walk *cached = find_in_cache(tracer, frame);
     return LIKELY(cached && cached->context == context) ? cached->site
                                                         : find_site_slowly(tracer, context, frame, cached);
 }
 
-/* The thread's tracer, marked busy, or NULL if this event must go without a site. */
-INLINE struct tracer *enter(struct thread *thread)
+uint32_t tracer_find_stack(struct tracer *tracer, const uintptr_t *frame)
 {
-    if (UNLIKELY(!thread->tracer))
-        STORE_RELEASE(thread->tracer, pages_map(sizeof *thread->tracer));
-    struct tracer *tracer = thread->tracer;
-    if (UNLIKELY(!tracer || tracer->busy))
-        return NULL;
-    tracer->busy = true;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    return tracer;
-}
-
-INLINE void leave(struct tracer *tracer)
-{
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    tracer->busy = false;
+    struct cached_walk *cached = find_in_cache(tracer, frame), uncached;
+    if (LIKELY(cached && cached->stack != STACK_NEEDS_REGISTERS))
+        return cached->stack;
+    if (!known_walk_passes())
+        return 0;
+    const uint32_t known_stacks = stack_ids_count();
+    const size_t used = tracer->cache.used;
+    cached = find_walk(tracer, frame, cached, &uncached);
+    if (tracer->cache.used != used && cached->stack <= known_stacks)
+        walk_cache_note_repeat(&tracer->cache, cached);
+    return cached->stack;
 }
 
 /* An event that has no tracer, such as a signal handler's, still moves the peak of the process. */
@@ -139,7 +146,7 @@ INLINE void hold_block(struct thread *thread, struct site *site, const void *blo
 
 void tracer_allocated(struct thread *thread, const void *block, size_t size, const uintptr_t *frame)
 {
-    struct tracer *tracer = enter(thread);
+    struct tracer *tracer = tracer_enter(thread);
     if (UNLIKELY(!tracer)) {
         log_without_site(thread, (int64_t)size);
         return;
@@ -148,30 +155,30 @@ void tracer_allocated(struct thread *thread, const void *block, size_t size, con
     if (LIKELY(site))
         site_add_allocation(site, size);
     if (config.stacks == STACKS_LIVE) {
-        lifetimes_set_last(&tracer->sites, site, block, size);
+        lifetimes_set_last(&tracer->sites, site, block);
         hold_block(thread, site, block, size);
     }
-    leave(tracer);
+    tracer_leave(tracer);
 }
 
 void tracer_pool_called(struct thread *thread, size_t size, const uintptr_t *frame)
 {
-    struct tracer *tracer = enter(thread);
+    struct tracer *tracer = tracer_enter(thread);
     if (!tracer)
         return;
     struct site *site = find_site(tracer, thread, frame);
     if (site)
         site_add_allocation(site, size);
     if (site && config.stacks == STACKS_LIVE) {
-        lifetimes_set_last(&tracer->sites, NULL, NULL, 0);
+        lifetimes_set_last(&tracer->sites, NULL, NULL);
         STORE_RELEASE(site->freed_bytes, site->freed_bytes + size);
     }
-    leave(tracer);
+    tracer_leave(tracer);
 }
 
 void tracer_pool_refilled(struct thread *thread, const void *block, size_t size, const uintptr_t *frame)
 {
-    struct tracer *tracer = config.stacks == STACKS_LIVE ? enter(thread) : NULL;
+    struct tracer *tracer = config.stacks == STACKS_LIVE ? tracer_enter(thread) : NULL;
     if (!tracer) {
         log_without_site(thread, (int64_t)size);
         return;
@@ -179,9 +186,9 @@ void tracer_pool_refilled(struct thread *thread, const void *block, size_t size,
     struct site *site = find_site(tracer, thread, frame);
     if (site)
         STORE_RELEASE(site->freed_bytes, site->freed_bytes - size);
-    lifetimes_set_last(&tracer->sites, NULL, NULL, 0);
+    lifetimes_set_last(&tracer->sites, NULL, NULL);
     hold_block(thread, site, block, size);
-    leave(tracer);
+    tracer_leave(tracer);
 }
 
 /* A free lowers the net of the windows that are open now, under the stack that allocated the block. */
@@ -198,7 +205,7 @@ INLINE void count_freed_bytes(struct tracer *tracer, struct thread *thread, stru
 void tracer_released(struct thread *thread, const void *block, uint32_t id, size_t size)
 {
     struct site *origin = sites_by_id(id);
-    struct tracer *tracer = enter(thread);
+    struct tracer *tracer = tracer_enter(thread);
     if (UNLIKELY(!tracer)) {
         log_without_site(thread, -(int64_t)size);
         return;
@@ -209,16 +216,16 @@ void tracer_released(struct thread *thread, const void *block, uint32_t id, size
         count_freed_bytes(tracer, thread, origin, size);
         lifetimes_freed(&tracer->sites, origin, block, size);
     }
-    leave(tracer);
+    tracer_leave(tracer);
 }
 
-void tracer_mark_realloc(struct thread *thread, size_t old_size)
+void tracer_mark_realloc(struct thread *thread)
 {
-    struct tracer *tracer = enter(thread);
+    struct tracer *tracer = tracer_enter(thread);
     if (UNLIKELY(!tracer))
         return;
-    lifetimes_reallocated(&tracer->sites, old_size);
-    leave(tracer);
+    lifetimes_reallocated(&tracer->sites);
+    tracer_leave(tracer);
 }
 
 void tracer_abandon(struct thread *thread)
@@ -229,7 +236,7 @@ void tracer_abandon(struct thread *thread)
     walk_cache_clear(&tracer->cache);
     tracer->walk.path_length = 0;
     thread->context = NULL;
-    leave(tracer);
+    tracer_leave(tracer);
 }
 
 void tracer_reset(void)

@@ -1,6 +1,7 @@
 /* The entry points of stacks/. Gives each allocation, and with COUNTALLOC_STACKS=live each free, its site. */
 #pragma once
 
+#include "base/memory.h"
 #include "stacks/sites.h"
 #include "stacks/walk_cache.h"
 
@@ -10,6 +11,28 @@ struct tracer {
     struct sites sites;
     struct walk walk;
 };
+
+/* The thread's tracer, marked busy, or NULL if this event must go without a site. */
+INLINE struct tracer *tracer_enter(struct thread *thread)
+{
+    if (UNLIKELY(!thread->tracer))
+        STORE_RELEASE(thread->tracer, pages_map(sizeof *thread->tracer));
+    struct tracer *tracer = thread->tracer;
+    if (UNLIKELY(!tracer || tracer->busy))
+        return NULL;
+    tracer->busy = true;
+    SIGNAL_FENCE();
+    return tracer;
+}
+
+INLINE void tracer_leave(struct tracer *tracer)
+{
+    SIGNAL_FENCE();
+    tracer->busy = false;
+}
+
+/* The id of the stack above `frame`, or 0 if it cannot be taken. Call it between the two functions above. */
+uint32_t tracer_find_stack(struct tracer *tracer, const uintptr_t *frame);
 
 /* With stacks on, checks that they can be taken, and otherwise sets FAULT_NO_STACKS. */
 void tracer_prepare(void);
@@ -27,7 +50,7 @@ void tracer_pool_refilled(struct thread *thread, const void *block, size_t size,
 void tracer_released(struct thread *thread, const void *block, uint32_t id, size_t size);
 
 /* With live stacks, tells that the last free and the last allocation were one realloc. */
-void tracer_mark_realloc(struct thread *thread, size_t old_size);
+void tracer_mark_realloc(struct thread *thread);
 
 /* Repairs the thread's tracer after a jump out of a signal handler, which may have interrupted it. */
 void tracer_abandon(struct thread *thread);

@@ -1,0 +1,254 @@
+/* The index is a shadow map with several levels. Level N has a cell for each 32^N bytes of addresses, and
+ * holds the blocks that are at least that large, but less than 32 times as large. So no two blocks of a level
+ * start in one cell, and a block starts at most 32 cells before any address in it. Level 0 has a cell for
+ * each 8 bytes, and is used only for allocators whose blocks can be that close. */
+#include "waste/blocks.h"
+
+#include "base/memory.h"
+#include "count/sizes.h"
+
+#include <string.h>
+
+enum {
+    LEVEL_BITS = 5,
+    INDEX_LAYER = 12,                  /* the first of count/sizes.h that no plane uses */
+    CELL_SHIFT = SIZES_CELL_SHIFT + 2, /* a pointer takes four of its 16-bit cells */
+    REGION_CELLS = 1 << (SIZES_REGION_SHIFT - CELL_SHIFT),
+    PAGE_SIZE = 1 << PAGE_SHIFT,
+    PAGES_IN_A_CHUNK = 32,
+    PIN_COUNTERS = 61,
+    MOST_YIELDS = 1 << 20, /* the thread that holds a pin may have jumped out of a signal handler */
+};
+
+union record {
+    struct block block;
+    struct copy copy;
+    struct {
+        char rest[offsetof(struct block, copy)];
+        union record *next; /* while it is free */
+    };
+};
+
+/* The header of a page of records, in place of the first. */
+struct record_page {
+    struct record_pool *pool;
+    struct record_page *next;
+};
+
+_Static_assert(sizeof(union record) == 32, "a record for each block is most of this mode's memory");
+
+static unsigned levels_used;
+static uintptr_t lowest = UINTPTR_MAX;
+static size_t page_count;
+static uint32_t pins[PIN_COUNTERS];
+
+static COLD union record *take_from_new_page(struct record_pool *pool)
+{
+    if (pool->next == pool->end) {
+        union record *chunk = pages_map(PAGES_IN_A_CHUNK * PAGE_SIZE);
+        if (!chunk)
+            return NULL;
+        pool->next = chunk;
+        pool->end = chunk + PAGES_IN_A_CHUNK * PAGE_SIZE / sizeof *chunk;
+    }
+    struct record_page *page = (struct record_page *)pool->next;
+    *page = (struct record_page){pool, pool->pages};
+    STORE_RELEASE(pool->pages, page);
+    __atomic_add_fetch(&page_count, 1, __ATOMIC_RELAXED);
+    pool->next += 2;
+    return pool->next - 1;
+}
+
+INLINE union record *take(struct record_pool *pool)
+{
+    if (UNLIKELY(!pool->free) && LOAD_ACQUIRE(pool->returned))
+        pool->free = __atomic_exchange_n(&pool->returned, NULL, __ATOMIC_ACQUIRE);
+    union record *record = pool->free;
+    if (UNLIKELY(!record))
+        return (uintptr_t)pool->next % PAGE_SIZE ? pool->next++ : take_from_new_page(pool);
+    pool->free = record->next;
+    return record;
+}
+
+INLINE void give_back(union record *record, const struct record_pool *own)
+{
+    struct record_pool *pool = ((struct record_page *)((uintptr_t)record & -(uintptr_t)PAGE_SIZE))->pool;
+    if (LIKELY(pool == own)) {
+        record->next = pool->free;
+        pool->free = record;
+        return;
+    }
+    union record *first = LOAD_ACQUIRE(pool->returned);
+    do
+        record->next = first;
+    while (!__atomic_compare_exchange_n(&pool->returned, &first, record, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED));
+}
+
+INLINE unsigned level_for(size_t size, bool is_dense)
+{
+    return (63 - (unsigned)__builtin_clzl(size | (is_dense ? 1 : 1 << LEVEL_BITS))) / LEVEL_BITS;
+}
+
+INLINE uintptr_t cell_number(unsigned level, uintptr_t address)
+{
+    return address >> (level ? level * LEVEL_BITS : 3);
+}
+
+/* NULL if the cell is not mapped, and is not to be. */
+INLINE struct block **cell_at(unsigned level, uintptr_t number, bool create)
+{
+    const uintptr_t key = sizes_in_layer(number << CELL_SHIFT ^ (uintptr_t)level << 56, INDEX_LAYER);
+    uint16_t *cell;
+    return (struct block **)(sizes_fast_cell((const void *)key, &cell) ? cell : sizes_search(key, create));
+}
+
+static COLD void widen_search(unsigned level, uintptr_t start)
+{
+    __atomic_or_fetch(&levels_used, 1U << level, __ATOMIC_RELEASE);
+    for (uintptr_t old = LOAD_ACQUIRE(lowest); start < old;)
+        if (__atomic_compare_exchange_n(&lowest, &old, start, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+            break;
+}
+
+INLINE void put_in_index(struct block *block, uintptr_t start, size_t size, bool is_dense)
+{
+    const unsigned level = level_for(size, is_dense);
+    if (UNLIKELY(!(LOAD_ACQUIRE(levels_used) >> level & 1) || start < LOAD_ACQUIRE(lowest)))
+        widen_search(level, start);
+    struct block **cell = cell_at(level, cell_number(level, start), true);
+    if (LIKELY(cell))
+        STORE_RELEASE(*cell, block);
+}
+
+struct block *blocks_add(struct record_pool *pool, const char *start, size_t size, bool is_dense)
+{
+    union record *record = take(pool);
+    if (UNLIKELY(!record))
+        return NULL;
+    record->block = (struct block){
+        .start = start, .size = size & ((UINT64_C(1) << 48) - 1), .generation = record->block.generation};
+    put_in_index(&record->block, (uintptr_t)start, size, is_dense);
+    return &record->block;
+}
+
+static uint32_t *pins_of(const struct block *block)
+{
+    return &pins[(uintptr_t)block / sizeof *block % PIN_COUNTERS];
+}
+
+static NOINLINE void wait_for_pins(const struct block *block)
+{
+    /* Pairs with blocks_pin: either that sees the new generation, or this sees its pin. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    for (size_t i = 0; LOAD_ACQUIRE(*pins_of(block)) > 0 && i < MOST_YIELDS; i++)
+        SYS(sched_yield);
+}
+
+struct block *blocks_remove(const char *start, size_t size, bool is_dense)
+{
+    const unsigned level = level_for(size, is_dense);
+    struct block **cell = cell_at(level, cell_number(level, (uintptr_t)start), false);
+    struct block *block = cell ? *cell : NULL;
+    if (UNLIKELY(!block || block->start != start))
+        return NULL;
+    STORE_RELEASE(*cell, NULL);
+    STORE_RELEASE(block->generation, block->generation + 1);
+    if (UNLIKELY(block->flags & BLOCK_IS_ORIGINAL))
+        wait_for_pins(block);
+    return block;
+}
+
+void blocks_restore(struct block *block, bool is_dense)
+{
+    STORE_RELEASE(block->generation, block->generation - 1);
+    put_in_index(block, (uintptr_t)block->start, block->size, is_dense);
+}
+
+void blocks_release(struct block *block, struct record_pool *blocks, struct record_pool *copies)
+{
+    STORE_RELEASE(block->start, NULL);
+    if (block->copy)
+        give_back((union record *)block->copy, copies);
+    give_back((union record *)block, blocks);
+}
+
+struct copy *blocks_new_copy(struct record_pool *pool)
+{
+    return (struct copy *)take(pool);
+}
+
+INLINE struct block *find_in_level(unsigned level, uintptr_t address)
+{
+    const uintptr_t last = cell_number(level, address), reach = level ? 1 << LEVEL_BITS : 4;
+    struct block **cell = cell_at(level, last, false);
+    for (uintptr_t number = last; number + reach >= last; number--) {
+        struct block *block = cell ? LOAD_ACQUIRE(*cell) : NULL;
+        const uintptr_t start = block ? (uintptr_t)LOAD_ACQUIRE(block->start) : UINTPTR_MAX;
+        if (start <= address)
+            return address - start < block->size || address == start ? block : NULL;
+        if (number == 0 || (!cell && number % REGION_CELLS > reach))
+            break;
+        cell = number % REGION_CELLS == 0 ? cell_at(level, number - 1, false) : cell ? cell - 1 : NULL;
+    }
+    return NULL;
+}
+
+INLINE bool can_be_address(uintptr_t word)
+{
+    return word >= LOAD_ACQUIRE(lowest) && word >> 48 == 0;
+}
+
+struct block *blocks_find(uintptr_t address)
+{
+    struct block *block = NULL;
+    for (unsigned levels = can_be_address(address) ? LOAD_ACQUIRE(levels_used) : 0; levels && !block;
+         levels &= levels - 1)
+        block = find_in_level((unsigned)__builtin_ctz(levels), address);
+    return block;
+}
+
+/* A region of the three lowest levels stands for at most 128 MB of addresses. */
+bool blocks_are_near(uintptr_t word)
+{
+    for (unsigned level = 0; level < 3 && can_be_address(word); level++)
+        if (cell_at(level, cell_number(level, word), false))
+            return true;
+    return false;
+}
+
+bool blocks_pin(const struct copy *copy)
+{
+    __atomic_add_fetch(pins_of(copy->original), 1, __ATOMIC_SEQ_CST);
+    const bool is_live = __atomic_load_n(&copy->original->generation, __ATOMIC_SEQ_CST) == copy->generation;
+    if (!is_live)
+        blocks_unpin(copy);
+    return is_live;
+}
+
+void blocks_unpin(const struct copy *copy)
+{
+    __atomic_sub_fetch(pins_of(copy->original), 1, __ATOMIC_RELEASE);
+}
+
+/* A record that is being freed is out of the index, and so is that of a block whose heap was destroyed as a
+ * whole, once another block has its address. */
+void blocks_each(const struct record_pool *pool, void (*visit)(struct block *))
+{
+    for (const struct record_page *page = LOAD_ACQUIRE(pool->pages); page; page = page->next)
+        for (size_t i = 1; i < PAGE_SIZE / sizeof(union record); i++) {
+            struct block *block = &((union record *)page)[i].block;
+            if (blocks_find((uintptr_t)LOAD_ACQUIRE(block->start)) == block)
+                visit(block);
+        }
+}
+
+size_t blocks_upper_bound(void)
+{
+    return LOAD_ACQUIRE(page_count) * (PAGE_SIZE / sizeof(union record));
+}
+
+void blocks_reset(void)
+{
+    memset(pins, 0, sizeof pins);
+}

@@ -1,0 +1,94 @@
+/* Each replacement calls the real function. A copy matters only if it goes into the thread's newest block. */
+#include "waste/copies.h"
+
+#include "elf/got.h"
+#include "runtime/next.h"
+#include "waste/roots.h"
+#include "waste/waste.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <wchar.h>
+
+/* Every one of these functions takes at most four arguments, each in a register. */
+typedef void *real_function(void *, const void *, size_t, size_t);
+
+/* X(name, real function, bytes copied). The oldest version of memcpy allows overlap, as memmove does. */
+#define COPYING_FUNCTIONS(X)                          \
+    X(memcpy, memmove, third)                         \
+    X(memmove, memmove, third)                        \
+    X(mempcpy, mempcpy, third)                        \
+    X(__memcpy_chk, __memcpy_chk, third)              \
+    X(__memmove_chk, __memmove_chk, third)            \
+    X(wmemcpy, wmemcpy, sizeof(wchar_t) * third)      \
+    X(strcpy, strcpy, strlen(source) + 1)             \
+    X(stpcpy, stpcpy, strlen(source) + 1)             \
+    X(__strcpy_chk, __strcpy_chk, strlen(source) + 1) \
+    X(strncpy, strncpy, strnlen(source, third))       \
+    X(__strncpy_chk, __strncpy_chk, strnlen(source, third))
+
+#define X(name, real, length)                                                                              \
+    static real_function *real_##name;                                                                     \
+    static NOINLINE void *watch_##name(void *destination, const void *source, size_t third, size_t fourth) \
+    {                                                                                                      \
+        void *result = real_##name(destination, source, third, fourth);                                    \
+        waste_copied(destination, source, length);                                                         \
+        return result;                                                                                     \
+    }                                                                                                      \
+    static void *replace_##name(void *destination, const void *source, size_t third, size_t fourth)        \
+    {                                                                                                      \
+        return (waste_is_in_newest(destination) ? watch_##name : real_##name)(destination, source, third,  \
+                                                                              fourth);                     \
+    }
+COPYING_FUNCTIONS(X) // NOLINT(bugprone-reserved-identifier)
+#undef X
+
+static real_function *real_munmap, *real_mprotect;
+
+static void *replace_munmap(void *start, const void *size, size_t third, size_t fourth)
+{
+    if (!tls.mode)
+        roots_remove_mapping(start, (size_t)size);
+    return real_munmap(start, size, third, fourth);
+}
+
+static void *replace_mprotect(void *start, const void *size, size_t protection, size_t fourth)
+{
+    if (!(protection & PROT_READ))
+        waste_protected(start, (size_t)size);
+    return real_mprotect(start, size, protection, fourth);
+}
+
+static const struct {
+    const char *name, *real_name;
+    real_function *replacement, **real;
+} functions[] = {
+#define X(name, real, length) {#name, #real, replace_##name, &real_##name},
+    COPYING_FUNCTIONS(X) X(munmap, munmap, 0) X(mprotect, mprotect, 0)
+#undef X
+};
+
+void copies_prepare(void)
+{
+    if (real_mprotect)
+        return;
+    const struct mode_saved saved = mode_enter(MODE_PRIVATE);
+    for (size_t i = 0; i < LENGTH(functions); i++)
+        *functions[i].real = (real_function *)next_lookup(RTLD_NEXT, functions[i].real_name);
+    mode_leave(saved);
+}
+
+static void *replacement_for(const char *name, void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < LENGTH(functions); i++)
+        if (strcmp(name, functions[i].name) == 0 && *functions[i].real)
+            return (void *)functions[i].replacement;
+    return NULL;
+}
+
+void copies_redirect(const struct module *module)
+{
+    got_redirect(module, replacement_for, NULL);
+}

@@ -1,0 +1,16 @@
+/* The memory from which the search for leaks starts: data segments, thread-local storage, stacks, and what
+ * the program has mapped. The allocator's own memory is left out, because freed blocks keep old pointers. */
+#pragma once
+
+#include "runtime/modules.h"
+
+/* Tell of memory that the program has mapped, or is about to unmap. They take the lock. */
+void roots_add_mapping(const void *start, size_t size);
+void roots_remove_mapping(const void *start, size_t size);
+
+/* `is_libc` is set for the C library's data, which holds the state of its malloc. */
+typedef void root_visitor(uintptr_t start, uintptr_t end, bool is_libc);
+
+/* Visits each range, some of which may not be readable. `allocator` is the library that provides malloc, or
+ * NULL. Returns false if some thread's stack could not be found. Under the lock, as the process exits. */
+bool roots_each(const struct link_map *allocator, root_visitor *visit);

@@ -1,0 +1,284 @@
+/* Follows each block from its allocation to its free, and counts what was seen of it at its site. */
+#include "waste/waste.h"
+
+#include "base/memory.h"
+#include "count/sizes.h"
+#include "runtime/lock.h"
+#include "stacks/stack_ids.h"
+#include "stacks/tracer.h"
+#include "waste/contents.h"
+#include "waste/evidence.h"
+
+enum { BULK_FREES = 4 /* in a row, before this one */ };
+
+static bool is_stopped;
+
+/* NULL if memory ran out. */
+INLINE struct waste_thread *state_of(struct thread *thread)
+{
+    if (UNLIKELY(!thread->waste))
+        STORE_RELEASE(thread->waste, arena_alloc(sizeof *thread->waste));
+    return thread->waste;
+}
+
+INLINE const char *address_of(const void *key)
+{
+    return (const char *)sizes_in_layer((uintptr_t)key, (uintptr_t)key >> 60);
+}
+
+INLINE bool is_dense(const void *key)
+{
+    return sizes_place_mask | (uintptr_t)key >> 60;
+}
+
+INLINE uint32_t stack_of(const struct block *block)
+{
+    const struct site *site = sites_by_id(block->site);
+    return site ? site->stack : 0;
+}
+
+INLINE void note_at_site(struct waste_thread *state, struct block *block, struct site *site)
+{
+    struct site_waste *at_site = sites_waste(site);
+    if (UNLIKELY(!at_site->frame))
+        at_site->frame = stack_ids_stack(site->stack).frame;
+    at_site->newest = block;
+    at_site->has_freed &= site->lifetimes->unfreed > 1;
+    at_site->overlaps |= at_site->has_freed;
+    block->site = site->id;
+    state->recent[at_site->frame % WASTE_RECENT_BLOCKS] =
+        (struct recent_block){block, block->generation, at_site->frame};
+}
+
+void waste_allocated(struct thread *thread, const void *key, size_t size)
+{
+    struct tracer *tracer = tracer_enter(thread);
+    if (UNLIKELY(!tracer))
+        return;
+    struct waste_thread *state = state_of(thread);
+    struct block *block = state ? blocks_add(&state->blocks, address_of(key), size, is_dense(key)) : NULL;
+    if (LIKELY(block)) {
+        state->newest = block;
+        state->frees_in_a_row = 0;
+        if (UNLIKELY(LOAD_ACQUIRE(is_stopped)))
+            __atomic_or_fetch(&block->flags, BLOCK_IS_REACHED, __ATOMIC_RELAXED);
+        else if (LIKELY(tracer->sites.last_block == key && tracer->sites.last_site))
+            note_at_site(state, block, tracer->sites.last_site);
+    }
+    tracer_leave(tracer);
+}
+
+void waste_uninitialised(struct thread *thread, void *block, size_t from)
+{
+    struct block *newest = thread->waste ? thread->waste->newest : NULL;
+    if (UNLIKELY(!block || !newest || newest->start != block || from > newest->size))
+        return;
+    contents_fill(block, from, newest->size);
+    newest->is_filled = true;
+}
+
+static void note_copy(struct waste_thread *state, size_t into, const char *source, size_t length)
+{
+    struct block *newest = state->newest, *original = blocks_find((uintptr_t)source);
+    if (!original || original == newest)
+        return;
+    const size_t offset = (size_t)(source - original->start);
+    if ((into > 0 && into != offset) || offset + length > original->size || offset + length > UINT32_MAX)
+        return;
+    struct copy *copy = blocks_new_copy(&state->copies);
+    if (!copy)
+        return;
+    if (!(original->flags & BLOCK_IS_ORIGINAL))
+        __atomic_or_fetch(&original->flags, BLOCK_IS_ORIGINAL, __ATOMIC_RELAXED);
+    *copy = (struct copy){original,         original->generation, stack_of(original),
+                          (uint32_t)offset, (uint32_t)length,     hash_bytes(0, source, length)};
+    newest->is_member = into > 0;
+    newest->copy = copy;
+}
+
+void waste_copied(const void *destination, const void *source, size_t length)
+{
+    struct tracer *tracer = length > 0 ? tracer_enter(tls.thread) : NULL;
+    if (!tracer)
+        return;
+    struct waste_thread *state = tls.thread->waste;
+    if (waste_is_in_newest(destination) && state->newest->start && state->newest->site) {
+        if (state->newest->copy)
+            state->newest->is_appended = true;
+        else
+            note_copy(state, (size_t)((const char *)destination - state->newest->start), source, length);
+    }
+    tracer_leave(tracer);
+}
+
+void waste_protected(const void *start, size_t length)
+{
+    for (size_t offset = 0; offset < length;) {
+        struct block *block = blocks_find((uintptr_t)start + offset);
+        if (!block)
+            return;
+        __atomic_or_fetch(&block->flags, BLOCK_IS_GUARDED, __ATOMIC_SEQ_CST);
+        offset = (size_t)(block->start - (const char *)start) + block->size + (block->size == 0);
+    }
+}
+
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+void waste_forget(struct thread *thread, const void *key, size_t size)
+{
+    if (UNLIKELY(LOAD_ACQUIRE(is_stopped)))
+        lock_run(do_nothing, NULL);
+    struct block *block = blocks_remove(address_of(key), size, is_dense(key));
+    if (UNLIKELY(!block))
+        return;
+    /* If another block is still ending, this is a signal handler, or one has jumped out of a free. */
+    struct waste_thread *state = state_of(thread);
+    struct block *dropped = block;
+    if (LIKELY(state)) {
+        dropped = state->ending;
+        state->ending = block;
+    }
+    if (UNLIKELY(dropped))
+        blocks_release(dropped, NULL, NULL);
+}
+
+INLINE struct block *take_ending(struct waste_thread *state, const void *key)
+{
+    struct block *block = state ? state->ending : NULL;
+    if (UNLIKELY(!block || block->start != address_of(key)))
+        return NULL;
+    state->ending = NULL;
+    return block;
+}
+
+static void count_growth(struct waste_thread *state, const struct site *site, const struct block *block)
+{
+    const struct observation observation = {SEEN_GROWN, .successor = stack_of(state->newest)};
+    tally_add(&state->tally, site, observation, block->size, block->size, state->newest->size);
+}
+
+/* For a block that has been copied. If the copy is the thread's newest block, it either replaces this one or
+ * could have been this one. Returns true in the first case. Another thread may be freeing the newest block,
+ * so only its records are read. */
+static NOINLINE bool is_replaced_by_copy(struct waste_thread *state, const struct site *site,
+                                         const struct block *block)
+{
+    struct block *newest = state->newest;
+    const struct copy *copy = newest ? LOAD_ACQUIRE(newest->copy) : NULL;
+    if (!copy || !LOAD_ACQUIRE(newest->start) || copy->original != block ||
+        copy->generation + 1 != block->generation)
+        return false;
+    if (evidence_of_growth(block, newest, copy, site && stack_of(newest) == site->stack))
+        return true;
+    newest->is_movable = evidence_of_move(block, newest, copy);
+    return false;
+}
+
+/* A container that moves its elements one by one, or rehashes them, makes no memcpy. What shows is that the
+ * same code has allocated a block of 1.25 to 4 times the size, which is returned. */
+INLINE const struct block *take_larger_block(struct waste_thread *state, uint32_t frame, size_t size)
+{
+    struct recent_block *recent = &state->recent[frame % WASTE_RECENT_BLOCKS];
+    const struct block *larger = recent->block;
+    if (recent->frame != frame || larger->size <= size + size / 4 || larger->size > 4 * size ||
+        LOAD_ACQUIRE(larger->generation) != recent->generation)
+        return NULL;
+    recent->frame = 0;
+    return larger;
+}
+
+/* The stack of the free is costly, so it is taken only where it can decide the kind. A block may be scratch
+ * if it is its site's newest, or if the site has always freed all its blocks before it allocated again. */
+INLINE bool needs_end(const struct site_waste *at_site, unsigned seen)
+{
+    if (seen & SEEN_UNWRITTEN || (seen & (SEEN_DUPLICATE | SEEN_MOVABLE) && !(seen & SEEN_MEMBER)))
+        return false;
+    return seen & SEEN_OUTGROWN || (!(seen & SEEN_REPEATED) && (seen & SEEN_NEWEST || !at_site->overlaps));
+}
+
+INLINE void count_free(struct tracer *tracer, struct waste_thread *state, struct site *site,
+                       const struct block *block, const uintptr_t *frame)
+{
+    size_t written, size = 0;
+    struct observation observation = {.seen = evidence_of_contents(block, site, &written)};
+    if (block->copy) {
+        observation.seen |= evidence_of_copy(block, written);
+        observation.original = observation.seen & (SEEN_DUPLICATE | SEEN_MOVABLE) ? block->copy->stack : 0;
+    }
+    if (state->frees_in_a_row++ >= BULK_FREES && block->size <= BULK_SIZE_LIMIT)
+        observation.seen |= SEEN_IN_BULK;
+    if (LIKELY(site->context->owner == &tracer->sites)) {
+        struct site_waste *at_site = sites_waste(site);
+        const struct block *larger = take_larger_block(state, at_site->frame, block->size);
+        observation.seen |= (at_site->newest == block ? SEEN_NEWEST : 0) | (larger ? SEEN_OUTGROWN : 0);
+        observation.successor = larger ? stack_of(larger) : 0;
+        size = larger ? larger->size : 0;
+        observation.end = needs_end(at_site, observation.seen) ? tracer_find_stack(tracer, frame) : 0;
+        at_site->has_freed = true;
+    }
+    if (observation.seen || observation.end)
+        tally_add(&state->tally, site, observation, block->size, written, size);
+}
+
+NOINLINE void waste_freed(struct thread *thread, const void *key)
+{
+    struct waste_thread *state = thread->waste;
+    struct block *block = take_ending(state, key);
+    struct tracer *tracer = block ? tracer_enter(thread) : NULL;
+    if (UNLIKELY(!tracer)) {
+        if (block)
+            blocks_release(block, NULL, NULL);
+        return;
+    }
+    struct site *site = sites_by_id(block->site);
+    if (LIKELY(!(block->flags & BLOCK_IS_GUARDED) && !LOAD_ACQUIRE(is_stopped))) {
+        const bool has_grown = block->flags & BLOCK_IS_ORIGINAL && is_replaced_by_copy(state, site, block);
+        if (site && has_grown)
+            count_growth(state, site, block);
+        else if (site)
+            count_free(tracer, state, site, block, __builtin_frame_address(0));
+    }
+    if (state->newest == block)
+        state->newest = NULL;
+    blocks_release(block, &state->blocks, &state->copies);
+    tracer_leave(tracer);
+}
+
+void waste_reallocated(struct thread *thread, const void *old_key, const void *block)
+{
+    struct waste_thread *state = thread->waste;
+    struct block *old = take_ending(state, old_key);
+    struct tracer *tracer = old ? tracer_enter(thread) : NULL;
+    if (!tracer) {
+        if (old)
+            blocks_release(old, NULL, NULL);
+        return;
+    }
+    const struct site *site = sites_by_id(old->site);
+    if (state->newest == old)
+        state->newest = NULL;
+    else if (block && site && state->newest && state->newest->site && state->newest->size > old->size)
+        count_growth(state, site, old);
+    blocks_release(old, &state->blocks, &state->copies);
+    tracer_leave(tracer);
+}
+
+void waste_restore(struct thread *thread, const void *key)
+{
+    struct block *block = take_ending(thread->waste, key);
+    if (block)
+        blocks_restore(block, is_dense(key));
+}
+
+bool waste_stop(void)
+{
+    return !__atomic_exchange_n(&is_stopped, true, __ATOMIC_SEQ_CST);
+}
+
+void waste_reset(void)
+{
+    blocks_reset();
+}
