@@ -21,6 +21,32 @@ struct lifetimes {
     int64_t unfreed, unfreed_bytes, passed_on, grown, copied, ops;
 };
 
+/* What the shim can see of a block. Dumps hold these numbers, and countalloc-dump(5) defines each. */
+enum seen {
+    SEEN_LOST = 1,
+    SEEN_UNWRITTEN = 2,
+    SEEN_DUPLICATE = 4,
+    SEEN_MOVABLE = 8,
+    SEEN_REPEATED = 16,
+    SEEN_GROWN = 32,
+    SEEN_OUTGROWN = 64,
+    SEEN_NEWEST = 128,
+    SEEN_OVERSIZED = 256,
+    SEEN_IN_BULK = 512,
+    SEEN_MEMBER = 1024,
+    SEEN_CHANGED = 2048,
+    SEEN_ORIGINAL_GONE = 4096
+};
+
+/* Blocks of one stack, of which --stacks=waste saw the same. */
+struct observation {
+    uint32_t stack, seen;
+    uint32_t original, successor,
+        end; /* the stacks of what they copied, what replaced them, and their free; or 0 */
+    int64_t blocks, bytes, unwritten_bytes;
+    int64_t most_written, size; /* the latter of the largest successor */
+};
+
 /* A change in the bytes that one stack holds. Stack 0 stands for blocks whose stack is not known. */
 struct held_change {
     uint32_t stack;
@@ -51,7 +77,8 @@ struct heap_history {
 struct site_group {
     VECTOR(struct site) sites;
     VECTOR(struct size_summary) sizes;
-    VECTOR(struct lifetimes) lifetimes; /* one for each site, or none */
-    VECTOR(int64_t) windows;            /* their ids, until the seal */
+    VECTOR(struct lifetimes) lifetimes;      /* one for each site, or none */
+    VECTOR(struct observation) observations; /* their stacks' sites may be in other groups */
+    VECTOR(int64_t) windows;                 /* their ids, until the seal */
     int128 volume; /* all the sites' figures added up, which no sum of some of them can pass */
 };

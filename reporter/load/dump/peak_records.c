@@ -11,8 +11,41 @@ static int128 magnitude(int64_t figure)
     return figure < 0 ? -(int128)figure : figure;
 }
 
+/* An element that is a stack's id, as an index into the stack table. 0 stays 0. */
+static uint32_t element_stack(const struct image *image, struct fields *fields, const char *key,
+                              const json_t *array, size_t index)
+{
+    const int64_t id = element_count(fields, key, array, index);
+    if (id > parser_of(image)->stacks_by_id.count)
+        field_reject(fields, key);
+    return id > 0 && !fields->bad ? parser_of(image)->stacks_by_id.at[id - 1] : 0;
+}
+
+static void read_observations(const struct image *image, struct site_group *group, struct fields *fields)
+{
+    const json_t *rows = json_object_get(fields->object, "waste") ? field_array(fields, "waste") : NULL;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const struct observation observation = {.stack = element_stack(image, fields, "waste", row, 0),
+                                                .seen = (uint32_t)element_count(fields, "waste", row, 1),
+                                                .blocks = element_count(fields, "waste", row, 2),
+                                                .bytes = element_count(fields, "waste", row, 3),
+                                                .unwritten_bytes = element_count(fields, "waste", row, 4),
+                                                .most_written = element_count(fields, "waste", row, 5),
+                                                .size = element_count(fields, "waste", row, 6),
+                                                .original = element_stack(image, fields, "waste", row, 7),
+                                                .successor = element_stack(image, fields, "waste", row, 8),
+                                                .end = element_stack(image, fields, "waste", row, 9)};
+        if (!observation.stack)
+            field_reject(fields, "waste");
+        group->volume += (int128)observation.blocks + observation.bytes + observation.unwritten_bytes;
+        PUSH(group->observations, observation);
+    }
+}
+
 void read_lifetimes(struct image *image, struct site_group *group, struct fields *fields)
 {
+    read_observations(image, group, fields);
     if (!json_object_get(fields->object, "lifetimes")) {
         image->lacks_lifetimes = true;
         return;
@@ -43,15 +76,9 @@ static void read_changes(const struct image *image, struct fields *fields, const
                          held_changes *changes)
 {
     const json_t *list = json_object_get(fields->object, key) ? field_array(fields, key) : NULL;
-    for (size_t i = 0; i < json_array_size(list); i += 2) {
-        const int64_t stack = element_count(fields, key, list, i);
-        if (stack > parser_of(image)->stacks_by_id.count) {
-            field_reject(fields, key);
-            return;
-        }
-        PUSH(*changes, (struct held_change){stack ? parser_of(image)->stacks_by_id.at[stack - 1] : 0,
+    for (size_t i = 0; i < json_array_size(list); i += 2)
+        PUSH(*changes, (struct held_change){element_stack(image, fields, key, list, i),
                                             element_signed(fields, key, list, i + 1)});
-    }
 }
 
 static struct heap_history *read_points(struct fields *fields)
