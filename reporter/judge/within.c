@@ -5,6 +5,7 @@
 #include "judge/filter.h"
 #include "load/merge/checks.h"
 #include "load/symbols/demangle.h"
+#include "name_glob.h"
 
 /* What a function is, or what a stack passes through. */
 enum {
@@ -20,6 +21,7 @@ struct narrowing {
     uint8_t *functions; /* marks, by index */
     uint8_t *stacks;    /* of the run that is being narrowed */
     int64_t allocs_on_other_threads;
+    bool has_wanted; /* some site of that run lies beneath the function of --within */
 };
 
 /* The first thread starts in the executable or in the loader, and every other in libc. */
@@ -29,11 +31,9 @@ static bool starts_thread(const struct frame *root)
                             text_starts(module_name(root->module), "libc-2."));
 }
 
-/* Returns all the marks that some stack has. */
-static unsigned mark_stacks(struct narrowing *narrowing, const struct stack_table *stack_table)
+static void mark_stacks(struct narrowing *narrowing, const struct stack_table *stack_table)
 {
     uint8_t *marks = narrowing->stacks = mem_alloc(stack_table->stacks.count, 1);
-    unsigned found = 0;
     for (size_t i = 1; i < stack_table->stacks.count; i++) {
         const struct stack *stack = &stack_table->stacks.at[i];
         const struct frame *frame = stack_table->frames.at[stack->frame];
@@ -46,9 +46,7 @@ static unsigned mark_stacks(struct narrowing *narrowing, const struct stack_tabl
             if (!source->is_library)
                 marks[i] |= USERS_CODE;
         }
-        found |= marks[i];
     }
-    return found;
 }
 
 static bool is_kept(const struct rules *rules, unsigned marks)
@@ -74,8 +72,6 @@ static const char *placing_problem(const struct rules *rules, unsigned marks, co
 static void keep_site(struct site_group *kept, const struct site_group *group, const struct site *site)
 {
     PUSH(kept->sites, *site);
-    if (group->lifetimes.count > 0)
-        PUSH(kept->lifetimes, group->lifetimes.at[site - group->sites.at]);
     if (site->sizes) {
         PUSH(kept->sizes, group->sizes.at[site->sizes - 1]);
         kept->sites.at[kept->sites.count - 1].sizes = kept->sizes.count;
@@ -96,6 +92,7 @@ static struct window *narrow_window(struct narrowing *narrowing, const struct ru
         window->problem = problem ? problem : window->problem;
         if (marks == (OTHER_THREAD | USERS_CODE) && select_judges(narrowing->rules, whole, run->has_named))
             narrowing->allocs_on_other_threads += site->allocs;
+        narrowing->has_wanted |= marks & WANTED;
         if (!is_kept(narrowing->rules, marks))
             continue;
         sum.allocs += site->allocs;
@@ -103,8 +100,11 @@ static struct window *narrow_window(struct narrowing *narrowing, const struct ru
         sum.net += site->bytes - site->freed_bytes;
         keep_site(kept, *group, site);
     }
-    if (kept->lifetimes.count != kept->sites.count)
-        kept->lifetimes.count = 0;
+    EACH(part, whole->parts)
+        EACH(group, (*part)->groups)
+            EACH(observation, (*group)->observations)
+                if (is_kept(narrowing->rules, narrowing->stacks[observation->stack]))
+                    PUSH(kept->observations, *observation);
     if (run->stacks < STACKS_LIVE)
         sum.net = UNKNOWN;
     struct window_part *part =
@@ -120,7 +120,8 @@ static struct window *narrow_window(struct narrowing *narrowing, const struct ru
 static struct run *narrow_run(struct narrowing *narrowing, const struct run *whole, bool *has_wanted)
 {
     struct run *run = mem_copy(whole, sizeof *whole);
-    *has_wanted |= mark_stacks(narrowing, &whole->stack_table) & WANTED;
+    mark_stacks(narrowing, &whole->stack_table);
+    narrowing->has_wanted = false;
     narrowing->allocs_on_other_threads = 0;
     run->windows = (windows){0};
     run->notes = (strings){0};
@@ -134,6 +135,7 @@ static struct run *narrow_run(struct narrowing *narrowing, const struct run *who
                          "for it, as a pool does, use countalloc_begin_process",
                          narrowing->rules->within));
     mem_free(narrowing->stacks);
+    *has_wanted |= narrowing->has_wanted;
     return run;
 }
 
@@ -157,11 +159,10 @@ static struct error *check_vanishing(const runs *base, const struct rules *rules
 static void mark_functions(struct narrowing *narrowing, const struct function_table *function_table,
                            const char *glob, uint8_t mark, bool seen[static SIDES])
 {
-    const char *simplified = demangle(glob), *qualified = text_format("*::%s", glob);
+    const struct name_glob pattern = {glob, demangle(glob)};
     EACH(each, function_table->functions) {
         const struct function *function = *each;
-        if (!glob_matches(glob, function->name) && !text_same(simplified, function->name) &&
-            !glob_matches(qualified, function->name))
+        if (!name_glob_matches_function(&pattern, function->name))
             continue;
         narrowing->functions[function->index] |= mark;
         for (enum side side = 0; side < SIDES; side++)
