@@ -1,4 +1,5 @@
 /* Wraps dlclose. dlopen is not wrapped, because a wrapper would lose the caller's RUNPATH. */
+#include "hooks/allocators/attach.h"
 #include "process/startup.h"
 #include "runtime/lock.h"
 #include "runtime/modules.h"
@@ -15,6 +16,7 @@ static void note_closing(void *begins)
 EXPORT int dlclose(void *library)
 {
     startup_finish();
+    allocators_check_unseen();
     lock_run(note_closing, &(bool){true});
     const int result = next.dlclose(library);
     lock_run(note_closing, &(bool){false});

@@ -215,6 +215,7 @@ INLINE void *open_call(struct frame_record *frame, struct call_record *record, c
     if (LIKELY(!frame->is_open))
         link_frame(frame->owner, frame);
     record->call.hook = hook;
+    record->call.return_address = frame->wrapper.return_address;
     record->call.data[0] = 0;
     record->call.is_skipped = false;
     record->in_callback = true;

@@ -12,8 +12,9 @@ struct hooked_call {
     /* A frame address whose return address is in the function's caller, for tracer_allocated. It is valid
      * only in `leave`, after a normal return. */
     const uintptr_t *frame;
-    uintptr_t data[8]; /* for `enter` to fill and `leave` to read */
-    bool is_skipped;   /* if `enter` sets this and returns false, the function does not run, and returns 0 */
+    uintptr_t return_address; /* in the function's caller */
+    uintptr_t data[8];        /* for `enter` to fill and `leave` to read */
+    bool is_skipped; /* if `enter` sets this and returns false, the function does not run, and returns 0 */
 };
 
 /* The callbacks of one hooked function. To give them more data, embed this as the first member of a larger

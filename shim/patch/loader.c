@@ -9,7 +9,8 @@
 #include "runtime/lock.h"
 
 #include <link.h>
-#include <sys/auxv.h>
+
+enum { NAMESPACES = 16 }; /* glibc's limit */
 
 /* An entry of the loader's list that has been announced. */
 struct known {
@@ -18,13 +19,12 @@ struct known {
 };
 
 static struct loader_watcher *watchers;
-static struct known *known, *spare;
-static const struct r_debug *state;
+static struct known *known[NAMESPACES], *spare;
 
 static bool is_announced(const struct link_map *map)
 {
-    const uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
-    return !map->l_prev || (map->l_ld != _DYNAMIC && map->l_addr != _r_debug.r_ldbase && map->l_addr != vdso);
+    return map == _r_debug.r_map ||
+           (map->l_ld != _DYNAMIC && map->l_addr != _r_debug.r_ldbase && !modules_is_vdso(map));
 }
 
 static void announce(const struct link_map *map, const struct loader_watcher *first)
@@ -37,17 +37,16 @@ static void announce(const struct link_map *map, const struct loader_watcher *fi
 static void forget_first(struct known **link)
 {
     struct known *gone = *link;
+    modules_forget(gone->map);
     *link = gone->next;
     gone->next = spare;
     spare = gone;
 }
 
 /* The loader only appends to its list and removes from it, so one pass over both lists finds each change. */
-static void follow_list(void *unused)
+static void follow_list(const struct link_map *first, struct known **link)
 {
-    (void)unused;
-    struct known **link = &known;
-    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next, link = &(*link)->next) {
+    for (const struct link_map *map = first; map; map = map->l_next, link = &(*link)->next) {
         while (*link && (*link)->map != map)
             forget_first(link);
         if (*link)
@@ -62,10 +61,18 @@ static void follow_list(void *unused)
         forget_first(link);
 }
 
+static void follow_lists(void *unused)
+{
+    (void)unused;
+    const struct r_debug *state = NULL;
+    for (size_t i = 0; i < NAMESPACES && (state = modules_next_namespace(state)); i++)
+        if (state->r_state == RT_CONSISTENT)
+            follow_list(state->r_map, &known[i]);
+}
+
 static void on_list_change(void)
 {
-    if (state->r_state == RT_CONSISTENT)
-        lock_run(follow_list, NULL);
+    lock_run(follow_lists, NULL);
 }
 
 /* _dl_debug_state may have no symbol to give its size. It is one `ret`, perhaps after an endbr64. */
@@ -85,30 +92,19 @@ static const char *replace_debugger_function(void)
     return patch_replace(&function, (void *)on_list_change, &original);
 }
 
-/* A program that refers to _r_debug may have a copy relocation for it, and the loader does not update the
- * copy. */
-static const struct r_debug *find_state(void)
-{
-    for (const ElfW(Dyn) *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr)
-            return (const struct r_debug *)entry->d_un.d_ptr;
-    return &_r_debug;
-}
-
 const char *loader_watch(struct loader_watcher *watcher)
 {
     static const char *problem;
-    if (!watchers) {
-        state = find_state();
+    if (!watchers)
         problem = replace_debugger_function();
-    }
-    follow_list(NULL);
+    follow_lists(NULL);
     struct loader_watcher **link = &watchers;
     while (*link)
         link = &(*link)->next;
     *link = watcher;
     watcher->next = NULL;
-    for (const struct known *entry = known; entry; entry = entry->next)
-        announce(entry->map, watcher);
+    for (size_t i = 0; i < NAMESPACES; i++)
+        for (const struct known *entry = known[i]; entry; entry = entry->next)
+            announce(entry->map, watcher);
     return problem;
 }

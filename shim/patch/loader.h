@@ -10,7 +10,7 @@ struct loader_watcher {
     struct loader_watcher *next;
 };
 
-/* Announces the modules that are loaded now, and from then on each new one. It leaves out the shim, the
- * loader and the vDSO. `watcher` must never be freed. Needs `patch_prepare`. Returns NULL, or a static string
- * that says why later modules cannot be seen. Under the lock. */
+/* Announces the modules that are loaded now, in any namespace, and from then on each new one. It leaves out
+ * the shim, the loader and the vDSO. `watcher` must never be freed. Needs `patch_prepare`. Returns NULL, or a
+ * static string that says why later modules cannot be seen. Under the lock. */
 const char *loader_watch(struct loader_watcher *watcher);

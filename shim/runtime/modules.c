@@ -69,7 +69,8 @@ static struct module *add_module(struct module found, const char *path, const ch
             old->bias = found.bias;
             old->note = found.note;
             old->map = found.map;
-            old->is_surveyed = false;
+            old->is_apart = found.is_apart;
+            old->is_surveyed = old->is_deep = false;
             return old;
         }
     }
@@ -90,6 +91,10 @@ struct module *modules_find(const struct link_map *map)
             return module;
 
     struct module found = {.map = map, .bias = map->l_addr, .is_program = map == _r_debug.r_map};
+    const struct link_map *head = map;
+    while (head->l_prev)
+        head = head->l_prev;
+    found.is_apart = head != _r_debug.r_map;
     size_t count;
     const Elf64_Phdr *segments = modules_program_headers(map, &count);
     for (size_t i = 0; i < count; i++)
@@ -106,15 +111,54 @@ struct module *modules_find(const struct link_map *map)
     return add_module(found, path, build_id);
 }
 
+struct module *modules_containing(uintptr_t address)
+{
+    struct mapping mapping;
+    return modules_find_mapping(address, &mapping) ? modules_find(mapping.map) : NULL;
+}
+
+/* This is glibc's struct r_debug_extended, which older headers lack. */
+struct namespace_state {
+    struct r_debug base;
+    const struct r_debug *next;
+};
+
+/* A program that refers to _r_debug may have a copy relocation for it, which the loader does not update. */
+static const struct r_debug *first_namespace(void)
+{
+    for (const Elf64_Dyn *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr)
+            return (const struct r_debug *)entry->d_un.d_ptr;
+    return &_r_debug;
+}
+
+const struct r_debug *modules_next_namespace(const struct r_debug *previous)
+{
+    if (!previous)
+        return first_namespace();
+    return previous->r_version >= 2 ? ((const struct namespace_state *)previous)->next : NULL;
+}
+
+bool modules_is_vdso(const struct link_map *map)
+{
+    return map->l_addr && map->l_addr == getauxval(AT_SYSINFO_EHDR);
+}
+
+/* The vDSO belongs to the kernel, not to the build. Another namespace has a second entry for the loader. */
+static bool is_listed(const struct link_map *map, const struct r_debug *state)
+{
+    return !modules_is_vdso(map) && (state->r_map == _r_debug.r_map || map->l_addr != _r_debug.r_ldbase);
+}
+
 void modules_scan(void)
 {
-    if (closing > 0 || _r_debug.r_state != RT_CONSISTENT)
+    if (closing > 0 || !_r_debug.r_map)
         return;
-    /* The vDSO belongs to the kernel, not to the build. */
-    const uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
-    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
-        if (!vdso || map->l_addr != vdso)
-            modules_find(map);
+    for (const struct r_debug *state = NULL; (state = modules_next_namespace(state));)
+        for (const struct link_map *map = state->r_map; map && state->r_state == RT_CONSISTENT;
+             map = map->l_next)
+            if (is_listed(map, state))
+                modules_find(map);
 }
 
 struct module *modules_forget(const void *map)
@@ -129,9 +173,10 @@ struct module *modules_forget(const void *map)
 
 static bool is_loaded(const struct module *module)
 {
-    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
-        if (map == module->map)
-            return true;
+    for (const struct r_debug *state = NULL; (state = modules_next_namespace(state));)
+        for (const struct link_map *map = state->r_map; map; map = map->l_next)
+            if (map == module->map)
+                return true;
     return false;
 }
 

@@ -7,6 +7,7 @@
 #include <elf.h>
 
 struct link_map;
+struct r_debug;
 struct symbols;
 
 struct module {
@@ -21,6 +22,8 @@ struct module {
     struct symbols *symbols; /* see elf/symbols.h */
     uint32_t id;
     bool is_program;
+    bool is_apart;    /* it is in another namespace than the program, as after dlmopen */
+    bool is_deep;     /* it was loaded with RTLD_DEEPBIND; see hooks/allocators/binding.h */
     bool is_surveyed; /* it has been searched for allocators since it was last loaded */
 };
 
@@ -32,6 +35,16 @@ void modules_scan(void);
 
 /* The module for one of the loader's entries, or NULL if memory ran out. */
 struct module *modules_find(const struct link_map *map);
+
+/* Whether one of the loader's entries is the kernel's vDSO, which has no module. */
+bool modules_is_vdso(const struct link_map *map);
+
+/* The module that contains an address, or NULL. */
+struct module *modules_containing(uintptr_t address);
+
+/* The loader's state for the namespace after `previous`, or NULL. With NULL, it gives the program's. Before
+ * glibc 2.35 that is the only one to be seen. */
+const struct r_debug *modules_next_namespace(const struct r_debug *previous);
 
 /* Marks the module of a link_map as unloaded, and returns it, or NULL if there is none. */
 struct module *modules_forget(const void *map);

@@ -78,6 +78,85 @@ own_names() {
     own_names -DMIMALLOC -lmimalloc
 }
 
+# newer_mimalloc CODE: builds ./shared and ./static, which run the code with a stand-in for the library.
+newer_mimalloc() {
+    [[ -e libnewer.so ]] || compile libnewer.so "$SOURCES/newer_mimalloc.c" -O2 -shared -fPIC -s
+    echo "void *mi_theap_calloc(void *, long, long), *mi_umalloc_aligned(long, long, void *), *mi_obtain(long);
+          void *mi_urealloc(void *, long, void *, void *), *mi_alloc_future(long), mi_ufree(void *, void *);
+          int main(void) { $1; }" >program.c
+    compile shared program.c ./libnewer.so
+    compile static program.c "$SOURCES/newer_mimalloc.c" -O2
+}
+
+@test "the entry points of mimalloc 3 are counted" {
+    newer_mimalloc 'mi_ufree(mi_urealloc(mi_theap_calloc(0, 3, 10), 500, 0, 0), 0); mi_umalloc_aligned(7, 64, 0)'
+    for program in shared static; do
+        allocdiff run -o a.dump -- ./$program
+        same "$(figure a.dump process:$program '[.allocs, .bytes, .frees, .reallocs, .netBytes]')" '[3,537,2,1,7]'
+    done
+}
+
+@test "an entry point that is not known is refused, by its name or when its block is freed" {
+    newer_mimalloc 'mi_alloc_future(10)'
+    for program in ./shared ./static; do
+        run -2 allocdiff run -- $program
+        has "$output" 'it calls mi_alloc_future'
+    done
+    newer_mimalloc 'mi_ufree(mi_obtain(10), 0)'
+    for program in ./shared ./static; do
+        run -2 allocdiff run -- $program
+        has "$output" 'a block whose allocation was not counted'
+    done
+}
+
+# plugin_figures PROGRAM HOW
+plugin_figures() {
+    allocdiff run --stacks=live -o a.dump -- "$@"
+    same "$(figure a.dump plugin '[.allocs, .bytes, .frees, .reallocs, .netBytes]')" '[10,2468,8,2,8]'
+    same "$(figure a.dump plugin '[.sites[].function] | unique')" '["plugin_work"]'
+}
+
+@test "a plugin is counted alike under dlopen, RTLD_DEEPBIND and dlmopen, however it is bound" {
+    compile host "$SOURCES/plugin_host.c" -DDLMOPEN
+    for flags in -Wl,-z,lazy -Wl,-z,now,-z,relro -fno-plt; do
+        compile libplugin.so "$SOURCES/plugin.c" -shared -fPIC $flags
+        for how in plain deep deep-now dlmopen; do
+            plugin_figures ./host $how
+        done
+    done
+    allocdiff run --function plugin_work -o a.dump -- ./host dlmopen
+    same "$(figure a.dump fn:plugin_work '[.ops, .allocs]')" '[2,10]'
+}
+
+@test "a plugin with RTLD_DEEPBIND keeps an allocator of its own, which is counted" {
+    compile host "$SOURCES/plugin_host.c"
+    compile libplugin.so "$SOURCES/plugin.c" "$FIXTURES/own_allocator.c" -shared -fPIC -O2
+    plugin_figures ./host deep
+}
+
+@test "a plugin that bypasses the shim in a way that cannot be counted is refused" {
+    compile host "$SOURCES/plugin_host.c"
+    compile libplugin.so "$SOURCES/plugin.c" -shared -fPIC
+    run -2 allocdiff run -- ./host dlsym
+    has "$output" 'was loaded with dlmopen'
+    record a.dump LD_PRELOAD="$SHIM:libjemalloc.so.2" ./host plain
+    same "$(figure a.dump plugin .allocs)" 10
+    echo 'void *malloc(long), free(void *); void plugin_work(void) { free(malloc(1)); }' >bare.c
+    compile libplugin.so bare.c -shared -fPIC
+    record a.dump LD_PRELOAD="$SHIM:libjemalloc.so.2" ./host deep
+    refused 'calls another malloc than the program does' show a.dump
+    compile libplugin.so bare.c -shared -fPIC -nostartfiles
+    run -2 allocdiff run -- ./host deep
+    has "$output" "libplugin.so calls the C library's malloc directly"
+}
+
+@test "calls of glibc's __libc_malloc and __libc_free are counted" {
+    echo 'void *__libc_malloc(long), __libc_free(void *); int main(void) { __libc_free(__libc_malloc(77)); }' >program.c
+    compile program program.c
+    record a.dump ./program
+    same "$(figure a.dump process:program '[.allocs, .bytes, .frees]')" '[1,77,1]'
+}
+
 @test "an allocator in a stripped program is refused, and is counted with its debug file" {
     compile program "$SOURCES/own_names.c" -DJEMALLOC= "${JEMALLOC[@]}"
     objcopy --only-keep-debug program program.debug

@@ -134,6 +134,15 @@ counts() {
     same "$(counts plugin_work)" '[4,4,40]'
 }
 
+@test "hooking a function changes no figure of a process that calls dlopen" {
+    compile libfirst.so "$SOURCES/plugin.c" -shared -fPIC -DSIZE=10
+    compile libsecond.so "$SOURCES/plugin.c" -shared -fPIC -DSIZE=1000
+    record plain.dump "$CALLS" libraries
+    record hooked.dump COUNTALLOC_FUNCTIONS=plugin_work "$CALLS" libraries
+    local all='[.allocs, .bytes, .frees, .netBytes]'
+    agree "$(figure hooked.dump process:calls "$all")" "$(figure plain.dump process:calls "$all")"
+}
+
 @test "a stripped program's functions are found in its debug file, and without that it is said to be stripped" {
     objcopy --only-keep-debug "$CALLS" calls.debug
     objcopy --strip-all --add-gnu-debuglink=calls.debug "$CALLS" calls

@@ -7,7 +7,7 @@ header() {
     sed -n "s|^// $1: ||p" "$2"
 }
 
-# unharmed NAME [COUNT]: builds a program as its header says. COUNT replaces its own, or is "refused".
+# unharmed NAME [refused]: builds a program as its header says, and runs it with and without stacks.
 unharmed() {
     local source plugin size count flags native
     source=$(echo "$ROOT/tests/programs/$1".c*)
@@ -27,10 +27,10 @@ unharmed() {
         if [[ ${2:-} == refused ]]; then
             run -2 allocdiff show "$stacks.dump"
         elif [[ $stacks != 0 ]]; then
-            same "$(markers "$stacks.dump" "$size")" "${2:-$count}"
+            same "$(markers "$stacks.dump" "$size")" "$count"
         else
             # Without stacks there are only totals, which the markers must be part of.
-            same "$(figure 0.dump "process:$1" ".bytes >= $size * ${2:-$count}")" true
+            same "$(figure 0.dump "process:$1" ".bytes >= $size * $count")" true
         fi
     done
 }
@@ -42,7 +42,7 @@ unharmed() {
 
 @test "chdir_clearenv is unharmed and counted" { unharmed chdir_clearenv; }
 @test "close_all_fds is unharmed and counted" { unharmed close_all_fds; }
-@test "deepbind is unharmed and counted, apart from the plugin's own calls" { unharmed deepbind 20; }
+@test "deepbind is unharmed and counted" { unharmed deepbind; }
 @test "early_late is unharmed and counted" { unharmed early_late; }
 @test "exec_self is unharmed and counted" { unharmed exec_self; }
 @test "fork_threads is unharmed and counted" { unharmed fork_threads; }

@@ -17,6 +17,7 @@ struct range {
     uintptr_t start, size; /* in the file's addresses, so that it holds if the module is loaded again */
     bool is_allocator;
     unsigned suspicions;
+    enum symbol_table symbols;
 };
 
 static struct range *first;
@@ -48,9 +49,10 @@ void allocator_code_add_module(const struct module *module)
     add_segments((struct range){.module = module, .is_allocator = true});
 }
 
-void allocator_code_add_suspect(const struct module *module)
+void allocator_code_add_suspect(const struct module *module, enum symbol_table symbols)
 {
-    add_segments((struct range){.module = module, .suspicions = MAY_BE_JEMALLOC | MAY_BE_MIMALLOC});
+    add_segments((struct range){
+        .module = module, .suspicions = MAY_BE_JEMALLOC | MAY_BE_MIMALLOC, .symbols = symbols});
 }
 
 void allocator_code_add_function(const struct module *module, const struct symbol *function)
@@ -58,13 +60,17 @@ void allocator_code_add_function(const struct module *module, const struct symbo
     add((struct range){NULL, module, function->address - module->bias, function->size, .is_allocator = true});
 }
 
-const char *allocator_code_lacks_symbols(const struct module *module)
+const char *allocator_code_lacks_symbols(const struct module *module, enum symbol_table symbols)
 {
-    return arena_join((const char *[]){
-        base_name(module->path),
-        " holds an allocator but has no symbols; measure it before it is stripped, or link the allocator "
-        "dynamically",
-        NULL});
+    return arena_join(
+        (const char *[]){base_name(module->path),
+                         symbols == SYMBOLS_NONE
+                             ? " holds an allocator, but its file cannot be read or has been replaced; keep "
+                               "the file in place, and readable"
+                             : " holds an allocator but has no symbol table; measure it before it is "
+                               "stripped, or link the allocator "
+                               "dynamically",
+                         NULL});
 }
 
 /* Whether this is the first call to ask about `suspicion`. */
@@ -83,7 +89,7 @@ static void examine_suspect(struct range *range, int flags)
          imports_module_has_text(range->module, "<jemalloc>: Error in ")) ||
         (flags & MAP_NORESERVE && take_suspicion(range, MAY_BE_MIMALLOC) &&
          imports_module_has_text(range->module, "mimalloc: warning: ")))
-        fault_set(FAULT_UNCOUNTED, allocator_code_lacks_symbols(range->module));
+        fault_set(FAULT_UNCOUNTED, allocator_code_lacks_symbols(range->module, range->symbols));
 }
 
 bool allocator_code_contains(uintptr_t caller, int flags)

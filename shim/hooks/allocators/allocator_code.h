@@ -10,11 +10,11 @@ void allocator_code_add_function(const struct module *module, const struct symbo
 
 /* A module without symbols may hold an allocator. It is examined when it first maps memory, because that is
  * slow, and an allocator that is in use always does. */
-void allocator_code_add_suspect(const struct module *module);
+void allocator_code_add_suspect(const struct module *module, enum symbol_table symbols);
 
 /* Whether the code at `caller`, which is mapping memory with these flags of mmap, belongs to an allocator.
  * Sets a fault if that allocator has no symbols. Takes no lock. */
 bool allocator_code_contains(uintptr_t caller, int flags);
 
 /* The detail of the fault for a module whose allocator has no symbols. */
-const char *allocator_code_lacks_symbols(const struct module *module);
+const char *allocator_code_lacks_symbols(const struct module *module, enum symbol_table symbols);

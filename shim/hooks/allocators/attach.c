@@ -4,9 +4,11 @@
 
 #include "base/fault.h"
 #include "base/memory.h"
+#include "hooks/allocators/binding.h"
 #include "hooks/allocators/linked.h"
 #include "hooks/allocators/pools.h"
 #include "hooks/allocators/rust.h"
+#include "patch/loader.h"
 #include "patch/patch.h"
 #include "process/allocator.h"
 #include "process/startup.h"
@@ -18,7 +20,10 @@
 struct pass {
     struct survey *surveys; /* of the modules that have something to hook */
     const char *problem;    /* why nothing can be hooked, or NULL */
+    bool imports_dlmopen;
 };
+
+static bool has_run;
 
 static int read_load_count(struct dl_phdr_info *info, size_t size, void *count)
 {
@@ -35,23 +40,69 @@ static bool has_loaded_more(void)
     return seen != before;
 }
 
-static void survey_new_modules(void *arg)
+static bool is_new(const struct module *module)
 {
-    struct pass *pass = arg;
-    modules_scan();
-    for (struct module *module = modules_first(); module; module = module->next) {
-        if (!module->map || module->is_surveyed)
-            continue;
-        module->is_surveyed = true;
-        struct survey survey = survey_module(module);
-        linked_check_symbols(&survey);
-        const bool watches_rust = rust_needs_watching(&survey);
-        struct survey *kept = watches_rust || linked_needs_hooks(&survey) ? arena_alloc(sizeof *kept) : NULL;
-        if (kept) {
-            *kept = survey;
-            kept->next = pass->surveys;
-            pass->surveys = kept;
+    return module->map && !module->is_surveyed;
+}
+
+/* A module that is loaded at start-up cannot bypass the shim, and another namespace is then an auditor's. */
+static void check_bypass(const struct module *module)
+{
+    if (has_run && module->is_apart)
+        fault_set(
+            FAULT_UNCOUNTED,
+            arena_join((const char *[]){
+                base_name(module->path),
+                " was loaded with dlmopen, and the shim could not follow that; load it with dlopen", NULL}));
+    else if (has_run)
+        binding_check(module);
+}
+
+/* dlopen appends the library that it was called for to the loader's list, and then its dependencies. */
+static void redirect_deep_modules(void)
+{
+    const struct module *opened = NULL;
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        struct module *module = modules_is_vdso(map) ? NULL : modules_find(map);
+        if (module && is_new(module)) {
+            opened = opened ? opened : module;
+            module->is_deep = binding_is_deep(module);
         }
+    }
+    for (const struct module *module = modules_first(); module; module = module->next)
+        if (is_new(module) && module->is_deep)
+            binding_redirect_deep(module, opened);
+}
+
+static void survey_new_module(struct module *module, struct pass *pass)
+{
+    module->is_surveyed = true;
+    struct survey survey = survey_module(module);
+    pass->imports_dlmopen |= survey.imports_dlmopen;
+    if (survey.imports_internal_name && !module->is_apart)
+        binding_redirect_internal_names(module);
+    linked_check_symbols(&survey);
+    const bool watches_rust = rust_needs_watching(&survey);
+    struct survey *kept = watches_rust || linked_needs_hooks(&survey) ? arena_alloc(sizeof *kept) : NULL;
+    if (kept) {
+        *kept = survey;
+        kept->next = pass->surveys;
+        pass->surveys = kept;
+    }
+}
+
+static void survey_new_modules(void *pass)
+{
+    modules_scan();
+    if (has_run)
+        redirect_deep_modules();
+    for (struct module *module = modules_first(); module; module = module->next) {
+        if (!is_new(module))
+            continue;
+        check_bypass(module);
+        if (!module->is_apart)
+            survey_new_module(module, pass);
+        module->is_surveyed = true;
     }
 }
 
@@ -65,6 +116,27 @@ static void hook_surveyed_modules(void *arg)
     }
 }
 
+/* Another namespace has a C library of its own, whose malloc is hooked as a linked allocator is. */
+static void hook_module_apart(struct module *module)
+{
+    if (!module->is_apart || !is_new(module))
+        return;
+    struct pass pass = {0};
+    survey_new_module(module, &pass);
+    hook_surveyed_modules(&pass);
+}
+
+/* Modules in another namespace do not call the shim's __gmon_start__. If this fails, check_bypass says so. */
+static void watch_namespaces(void *unused)
+{
+    (void)unused;
+    static struct loader_watcher watcher;
+    if (!watcher.loaded) {
+        watcher.loaded = hook_module_apart;
+        loader_watch(&watcher);
+    }
+}
+
 static void declare_pools(void *unused)
 {
     (void)unused;
@@ -73,7 +145,6 @@ static void declare_pools(void *unused)
 
 void allocators_attach(void)
 {
-    static bool has_run;
     if (!has_loaded_more())
         return;
     startup_prepare();
@@ -84,10 +155,27 @@ void allocators_attach(void)
         pass.problem = patch_prepare();
         lock_run(hook_surveyed_modules, &pass);
     }
+    if (pass.imports_dlmopen && !patch_prepare())
+        lock_run(watch_namespaces, NULL);
     if (!has_run) {
         allocator_report_bypass();
         if (config.pools)
             lock_run(declare_pools, NULL);
     }
     has_run = true;
+}
+
+static void check_unseen_modules(void *unused)
+{
+    (void)unused;
+    modules_scan();
+    for (const struct module *module = modules_first(); module; module = module->next)
+        if (is_new(module))
+            check_bypass(module);
+}
+
+__attribute__((destructor)) void allocators_check_unseen(void)
+{
+    if (has_run && !fault_invalidates_counts() && startup_owns_state())
+        lock_run(check_unseen_modules, NULL);
 }

@@ -2,13 +2,16 @@
  * a replacement function takes both. Elsewhere the slower callbacks of patch/calls.h do. */
 #include "hooks/allocators/entry_hooks.h"
 
-#include "base/fault.h"
 #include "base/memory.h"
+#include "hooks/allocators/allocator_code.h"
+#include "hooks/allocators/unknown_entries.h"
 #include "hooks/event.h"
 #include "patch/calls.h"
 #include "patch/patch.h"
+#include "process/allocator.h"
 
 #include <string.h>
+#include <wchar.h>
 
 struct entry {
     struct hook hook;
@@ -33,7 +36,9 @@ INLINE size_t requested_size(enum entry_action action, const struct entry_point 
     if (action == ENTRY_COPY_STRING) {
         return pointer ? strnlen(pointer, point->size ? arguments[point->size - 1] : PTRDIFF_MAX) + 1 : 0;
     }
-    if (action == ENTRY_FREE || action == ENTRY_BOOKKEEPING)
+    if (action == ENTRY_COPY_WIDE_STRING)
+        return pointer ? (wcslen(pointer) + 1) * sizeof(wchar_t) : 0;
+    if (action == ENTRY_FREE || action == ENTRY_BOOKKEEPING || action == ENTRY_RESOLVE_PATH)
         return 0;
     const size_t size = arguments[point->size - 1];
     return point->count ? event_array_size(arguments[point->count - 1], size) : size;
@@ -44,25 +49,40 @@ INLINE const void *old_block(enum entry_action action, void *pointer)
 {
     if (action == ENTRY_REALLOCATE_INTO)
         return pointer ? *(void **)pointer : NULL;
-    return action == ENTRY_ALLOCATE_INTO || action == ENTRY_COPY_STRING ? NULL : pointer;
+    return action == ENTRY_ALLOCATE_INTO || action == ENTRY_COPY_STRING || action == ENTRY_COPY_WIDE_STRING ||
+                   action == ENTRY_RESOLVE_PATH
+               ? NULL
+               : pointer;
+}
+
+/* A malloc that the program exports has served the loader and libc before it was hooked, so an unknown block
+ * proves nothing there. */
+INLINE bool is_uncounted(const void *block)
+{
+    const uint16_t *cell =
+        allocator.is_in_program ? NULL : sizes_cell(sizes_dense_key(block), PLANE_SIZE, 0, false);
+    return !allocator.is_in_program && (!cell || *cell == 0);
 }
 
 /* The first step. Returns false if the call is not the program's own, or there is nothing to count. */
 INLINE bool begin(enum entry_action action, const struct entry_point *point, const uintptr_t *arguments,
-                  struct request *request)
+                  uintptr_t caller, struct request *request)
 {
     if (UNLIKELY(tls.mode & (MODE_PRIVATE | MODE_NESTED)))
         return false;
     request->pointer = action != ENTRY_ALLOCATE && point->block ? (void *)arguments[point->block - 1] : NULL;
     const void *old = old_block(action, request->pointer);
-    if (action == ENTRY_FREE && !old)
+    if ((action == ENTRY_FREE && !old) || (action == ENTRY_RESOLVE_PATH && request->pointer))
         return false;
     request->size = requested_size(action, point, arguments, request->pointer);
     request->thread = action == ENTRY_FREE ? current_thread() : event_thread(request->size);
     if (UNLIKELY(!request->thread))
         return false;
+    if (old && UNLIKELY(is_uncounted(old)))
+        unknown_entries_note_block(point, caller);
     request->old = old ? event_forget_block(sizes_dense_key(old)) : (struct block_info){0};
-    if (action == ENTRY_FREE)
+    /* mimalloc frees its own records, which were not counted, through its public functions. */
+    if (action == ENTRY_FREE && LIKELY(request->old.size > 0 || !allocator_code_contains(caller, 0)))
         event_freed(request->thread, request->old);
     request->saved = mode_enter(MODE_NESTED);
     return true;
@@ -86,6 +106,10 @@ INLINE void finish(enum entry_action action, const struct request *request, uint
     if (action == ENTRY_FREE) {
         if (UNLIKELY(config.stacks != STACKS_OFF) && tracer_is_loader(frame[1]))
             frames_loader_freed(request->pointer);
+    } else if (action == ENTRY_RESOLVE_PATH) {
+        if (result)
+            event_allocated(request->thread, sizes_dense_key((const void *)result),
+                            strlen((const char *)result) + 1, frame);
     } else if (action != ENTRY_BOOKKEEPING) {
         const void *block = sizes_dense_key(new_block(action, request, result));
         if (action == ENTRY_ALLOCATE || !request->old.block) {
@@ -104,7 +128,7 @@ static bool enter(struct hooked_call *call, const uintptr_t *arguments)
 {
     const struct entry_point *point = &((const struct entry *)call->hook)->point;
     struct request request;
-    if (!begin(point->action, point, arguments, &request))
+    if (!begin(point->action, point, arguments, call->return_address, &request))
         return false;
     memcpy(call->data, &request, sizeof request);
     return true;
@@ -128,17 +152,6 @@ static void leave(struct hooked_call *call, const uintptr_t *result)
     event_allocated(request.thread, NULL, 0, NULL);
 }
 
-static bool enter_slow_path(struct hooked_call *call, const uintptr_t *arguments)
-{
-    (void)call, (void)arguments;
-    if (!(tls.mode & (MODE_NESTED | MODE_FORWARDED)) && tls.thread)
-        fault_set(
-            FAULT_UNCOUNTED,
-            "its allocator was entered past the functions that the shim counts, probably through an "
-            "inlined copy of one; build the allocator without link-time optimisation, in a file of its own");
-    return false;
-}
-
 typedef uintptr_t entry_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 /* Defines a replacement. Where `action` is a constant, the compiler drops the code for all other actions. */
@@ -149,7 +162,7 @@ typedef uintptr_t entry_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uin
         entry_function *const original = (entry_function *)entry->hook.original;                \
         const uintptr_t arguments[] = {first, second, third, fourth, fifth};                    \
         struct request request;                                                                 \
-        const bool counts = begin(action, &entry->point, arguments, &request);                  \
+        const bool counts = begin(action, &entry->point, arguments, FRAME[1], &request);        \
         const uintptr_t result = original(first, second, third, fourth, fifth);                 \
         if (LIKELY(counts))                                                                     \
             finish(action, &request, result, FRAME);                                            \
@@ -197,8 +210,7 @@ const char *entry_hook(const struct symbol *function, const struct entry_point *
     if (!entry)
         return "memory ran out";
     entry->point = *point;
-    entry->hook = point->action == ENTRY_SLOW_PATH ? (struct hook){.enter = enter_slow_path, .is_quick = true}
-                                                   : (struct hook){.enter = enter, .leave = leave};
+    entry->hook = (struct hook){.enter = enter, .leave = leave};
     const char *refusal = keeps_registers || point->needs_wrapper
                               ? calls_hook(function, &entry->hook)
                               : patch_replace_with_context(function, replacement_for(point->action), entry,

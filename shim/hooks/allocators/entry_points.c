@@ -65,7 +65,16 @@ static const struct stem stems[] = {
     {"alloc_new", MI, ENTRY_NEW, .size = 1},
     {"alloc_new_n", MI, ENTRY_NEW, .count = 1, .size = 2},
     {"mbsdup", MI, ENTRY_COPY_STRING, .block = 1},
+    {"wcsdup", MI, ENTRY_COPY_WIDE_STRING, .block = 1},
+    {"realpath", MI, ENTRY_RESOLVE_PATH, .block = 2},
     {"free_size", MI, ENTRY_FREE, .block = 1},
+    /* These forms also report the block's usable size. */
+    {"umalloc", MI, ENTRY_ALLOCATE, .size = 1},
+    {"uzalloc", MI, ENTRY_ALLOCATE, .size = 1},
+    {"ucalloc", MI, ENTRY_ALLOCATE, .count = 1, .size = 2},
+    {"urealloc", MI, ENTRY_REALLOCATE, .block = 1, .size = 2},
+    {"ufree", MI, ENTRY_FREE, .block = 1},
+
     {"rezalloc", MI, ENTRY_REALLOCATE, .block = 1, .size = 2},
     {"reallocn", MI, ENTRY_REALLOCATE, .block = 1, .count = 2, .size = 3},
     {"recalloc", MI, ENTRY_REALLOCATE, .block = 1, .count = 2, .size = 3, .needs_wrapper = true},
@@ -86,6 +95,9 @@ static const struct stem mimalloc_names[] = {
     {"mi_heap_new_in_arena", MI, ENTRY_BOOKKEEPING, .needs_wrapper = true},
     {"mi_heap_delete", MI, ENTRY_BOOKKEEPING, .needs_wrapper = true},
     {"mi_heap_destroy", MI, ENTRY_BOOKKEEPING, .needs_wrapper = true},
+    {"mi_heap_theap", MI, ENTRY_BOOKKEEPING, .needs_wrapper = true},
+    {"mi_subproc_new", MI, ENTRY_BOOKKEEPING, .needs_wrapper = true},
+    {"mi_subproc_destroy", MI, ENTRY_BOOKKEEPING, .needs_wrapper = true},
     {"_mi_malloc_generic", MI, ENTRY_SLOW_PATH, .needs_wrapper = true},
 };
 
@@ -142,6 +154,7 @@ static bool find_in_mimalloc(const char *symbol, struct entry_point *found)
     if (find_in(mimalloc_names, LENGTH(mimalloc_names), symbol, FAMILY_MIMALLOC, found))
         return true;
     const char *heap_stem = after(symbol, "mi_heap_");
+    heap_stem = heap_stem ? heap_stem : after(symbol, "mi_theap_");
     if (!find_stem(heap_stem ? heap_stem : after(symbol, "mi_"), FAMILY_MIMALLOC, found))
         return false;
     if (heap_stem) {
@@ -170,21 +183,30 @@ bool entry_point_find(const char *symbol, const char *prefix, struct entry_point
            (prefix && !*prefix && find_stem(symbol, FAMILY_JEMALLOC, found));
 }
 
-bool entry_point_maps_memory(const char *symbol)
+static bool has_any(const char *text, const char *const *parts)
 {
-    static const char *const in_jemalloc[] = {"pages_map",       "pages_boot",  "pages_commit",
-                                              "pages_decommit",  "pages_purge", "extent_dss",
-                                              "extent_alloc_dss"};
-    static const char *const in_mimalloc[] = {"mi_unix_mmap", "unix_mmap", "mi_os_",
-                                              "_mi_os_",      "mi_prim_",  "_mi_prim_"};
+    while (*parts && !strstr(text, *parts))
+        parts++;
+    return *parts;
+}
+
+unsigned entry_point_suspect(const char *symbol)
+{
+    static const char *const allocating[] = {"alloc", "new", "dup", NULL};
+    static const char *const queries[] = {"malloc_size", "_usable_size", "_good_size", "nallocx",
+                                          "_stats",      "_new_mode",    NULL};
+    const unsigned family = after(symbol, "mi_") ? MI : after(symbol, "tc_") ? TC : 0;
+    return family && has_any(symbol, allocating) && !has_any(symbol, queries) ? family : 0;
+}
+
+bool entry_point_is_allocator_code(const char *symbol)
+{
+    static const char *const in_jemalloc[] = {"pages_map",        "pages_boot",  "pages_commit",
+                                              "pages_decommit",   "pages_purge", "extent_dss",
+                                              "extent_alloc_dss", NULL};
     /* tcmalloc maps memory only during a call of one of its entry points. */
     if (after(symbol, "_Z") || after(symbol, "_R"))
         return false;
-    for (size_t i = 0; i < LENGTH(in_mimalloc); i++)
-        if (after(symbol, in_mimalloc[i]))
-            return true;
-    for (size_t i = 0; i < LENGTH(in_jemalloc); i++)
-        if (strstr(symbol, in_jemalloc[i]))
-            return true;
-    return false;
+    return after(symbol, "mi_") || after(symbol, "_mi_") || after(symbol, "unix_mmap") ||
+           has_any(symbol, in_jemalloc);
 }

@@ -9,6 +9,8 @@ enum entry_action {
     ENTRY_ALLOCATE_INTO, /* stores the block through its first argument, and returns 0 or an error */
     ENTRY_NEW,           /* may run a new-handler, and may throw */
     ENTRY_COPY_STRING,   /* `block` is the string, and `size` is the limit on its length if there is one */
+    ENTRY_COPY_WIDE_STRING,
+    ENTRY_RESOLVE_PATH, /* like realpath, it allocates its result unless `block` is a buffer for it */
     ENTRY_FREE,
     ENTRY_REALLOCATE,
     ENTRY_REALLOCATE_OR_FREE, /* frees the old block if it fails */
@@ -38,5 +40,10 @@ struct entry_point {
 /* Looks a symbol up. jemalloc's names may start with je_, with _rjem_ or with `prefix`, which may be NULL. */
 bool entry_point_find(const char *symbol, const char *prefix, struct entry_point *found);
 
-/* Whether a function of one of the known allocators is one that asks the kernel for memory. */
-bool entry_point_maps_memory(const char *symbol);
+/* For a symbol that `entry_point_find` does not know: its family, if its name suggests that it allocates, and
+ * otherwise 0. */
+unsigned entry_point_suspect(const char *symbol);
+
+/* Whether a function of a known allocator may map or free memory for the allocator's own use, outside any
+ * entry point. */
+bool entry_point_is_allocator_code(const char *symbol);

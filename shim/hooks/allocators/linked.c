@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "hooks/allocators/allocator_code.h"
 #include "hooks/allocators/entry_hooks.h"
+#include "hooks/allocators/unknown_entries.h"
 #include "hooks/mapping.h"
 #include "process/allocator.h"
 #include "runtime/next.h"
@@ -37,7 +38,8 @@ static bool is_library_behind_shim(const struct survey *survey)
 static bool has_own_malloc(const struct survey *survey)
 {
     return survey->defines_malloc && survey->defines_free && !is_library_behind_shim(survey) &&
-           (survey->module->is_program || survey->families);
+           (survey->module->is_program || survey->families || survey->module->is_apart ||
+            survey->module->is_deep);
 }
 
 static void refuse_if_library_is_used(void)
@@ -55,13 +57,12 @@ void linked_check_symbols(const struct survey *survey)
 {
     library_is_used_directly |= survey->imports_own_entry_point && !is_library_behind_shim(survey);
     refuse_if_library_is_used();
-    /* A malloc that the program exports has a fault of its own. */
-    if (is_stripped_program(survey) && survey->families && !allocator.is_in_program)
-        fault_set(FAULT_UNCOUNTED, allocator_code_lacks_symbols(survey->module));
+    if (is_stripped_program(survey) && (survey->families || allocator.is_in_program))
+        fault_set(FAULT_UNCOUNTED, allocator_code_lacks_symbols(survey->module, survey->symbols));
     else if (is_library_behind_shim(survey) || (survey->families && survey->symbols != SYMBOLS_ALL))
         allocator_code_add_module(survey->module);
     else if (survey->imports_madvise && survey->symbols != SYMBOLS_ALL)
-        allocator_code_add_suspect(survey->module);
+        allocator_code_add_suspect(survey->module, survey->symbols);
 }
 
 bool linked_needs_hooks(const struct survey *survey)
@@ -91,6 +92,8 @@ static const char *hook_entry_point(struct hooking *hooking, const struct symbol
     hooking->hooked_operator |= point.family == FAMILY_OPERATORS;
     if (table_find(&hooked, symbol->address, 1) || !table_put(&hooked, symbol->address, 1, hooking))
         return NULL;
+    if (point.action == ENTRY_SLOW_PATH)
+        return unknown_entries_watch_slow_path(symbol, survey->module);
     /* With -fipa-ra, a caller may rely on a small allocator in its own file leaving registers alone. The
      * known allocators call into other files, so their callers cannot. */
     const bool keeps_registers = !survey->families || !survey->imports_madvise;
@@ -106,7 +109,7 @@ static void consider(const struct symbol *symbol, void *arg)
 {
     struct hooking *hooking = arg;
     const struct survey *survey = hooking->survey;
-    if (survey->families && entry_point_maps_memory(symbol->name))
+    if (survey->families && entry_point_is_allocator_code(symbol->name))
         allocator_code_add_function(survey->module, symbol);
     const char *refusal = hook_entry_point(hooking, symbol);
     if (!refusal && survey->families & FAMILY_TCMALLOC && survey->module->is_program)
@@ -114,6 +117,15 @@ static void consider(const struct symbol *symbol, void *arg)
     if (refusal && !hooking->refusal)
         hooking->refusal = arena_join((const char *[]){symbol->name, " in ", base_name(survey->module->path),
                                                        " cannot be hooked, because ", refusal, NULL});
+}
+
+/* This comes after the known entry points, since it may be another name for one of them. */
+static void consider_unknown(const struct symbol *symbol, void *arg)
+{
+    struct hooking *hooking = arg;
+    if (!symbol->is_local && entry_point_suspect(symbol->name) & hooking->families &&
+        !table_find(&hooked, symbol->address, 1) && table_put(&hooked, symbol->address, 1, hooking))
+        unknown_entries_watch(symbol, hooking->survey->module);
 }
 
 static unsigned families_to_hook(const struct survey *survey)
@@ -144,7 +156,9 @@ void linked_hook(const struct survey *survey, const char *problem)
         hooking.refusal = arena_join((const char *[]){"the allocator in ", base_name(survey->module->path),
                                                       " cannot be hooked, because ", problem, NULL});
     else if (symbols_each(survey->module, consider, &hooking) == SYMBOLS_NONE)
-        hooking.refusal = allocator_code_lacks_symbols(survey->module);
+        hooking.refusal = allocator_code_lacks_symbols(survey->module, SYMBOLS_NONE);
+    else if (survey->families & (FAMILY_MIMALLOC | FAMILY_TCMALLOC))
+        symbols_each(survey->module, consider_unknown, &hooking);
 
     if (is_library_behind_shim(survey)) {
         library_refusal = hooking.refusal;

@@ -22,13 +22,15 @@ enum { DATA_ALLOCS, DATA_BYTES, DATA_MOST_BYTES };
 
 static const char *refusal_for(const struct survey *survey)
 {
-    return arena_join(
-        (const char *[]){base_name(survey->module->path),
-                         " has a Rust #[global_allocator] that does not pass each call on to ",
-                         survey->symbols == SYMBOLS_ALL
-                             ? "System, jemalloc, mimalloc or tcmalloc; measure a build with one of those"
-                             : "System, and has no symbols; measure it before it is stripped",
-                         NULL});
+    return arena_join((const char *[]){
+        base_name(survey->module->path),
+        " has a Rust #[global_allocator] that does not pass each call on to ",
+        survey->symbols == SYMBOLS_ALL
+            ? "System, jemalloc, mimalloc or tcmalloc; measure a build with one of those"
+        : survey->symbols == SYMBOLS_EXPORTED ? "System, and has no symbol table; if it uses jemalloc, "
+                                                "mimalloc or tcmalloc, measure it before it is stripped"
+                                              : "System, and its file cannot be read or has been replaced",
+        NULL});
 }
 
 /* For the default allocator, rustc generates these functions as jumps to __rdl_alloc and its like. Those stay

@@ -1,6 +1,7 @@
 /* Every module of every run has its imports read here, so that step does as little as it can. */
 #include "hooks/allocators/survey.h"
 
+#include "elf/loaded.h"
 #include "hooks/allocators/entry_points.h"
 #include "hooks/allocators/imports.h"
 #include "process/allocator.h"
@@ -24,8 +25,11 @@ static void note_import(const char *name, void *arg)
         is_named(name, "posix_memalign") || is_named(name, "aligned_alloc") || is_named(name, "memalign");
     survey->imports_unwinder |= is_named(name, "_Unwind_GetIP");
     survey->imports_rust_library |= is_named(name, "rust_eh_personality");
+    survey->imports_dlmopen |= is_named(name, "dlmopen");
     struct entry_point point;
-    if (strstr(name, "alloc") || name[2] == '_')
+    if (name[0] == '_' && strncmp(name, "__libc_", strlen("__libc_")) == 0)
+        survey->imports_internal_name |= entry_point_find(name + strlen("__libc_"), NULL, &point);
+    else if (strstr(name, "alloc") || name[2] == '_')
         survey->imports_own_entry_point |= entry_point_find(name, "", &point) && point.family != FAMILY_C;
 }
 
@@ -103,7 +107,8 @@ struct survey survey_module(struct module *module)
     imports_each(module, note_import, &survey);
     /* A program that does not import malloc may have one that it does not export. */
     if (survey.imports_madvise || survey.imports_unwinder || survey.imports_rust_library ||
-        (module->is_program && !survey.imports_malloc) || module->map == allocator.library)
+        (module->is_program && !survey.imports_malloc) || module->map == allocator.library ||
+        ((module->is_apart || module->is_deep) && loaded_find_symbol(module, "malloc")))
         survey.symbols = symbols_each(module, note_symbol, &survey);
     return survey;
 }

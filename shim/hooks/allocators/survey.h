@@ -18,6 +18,8 @@ struct survey {
     bool imports_own_entry_point; /* of one of the known allocators */
     bool imports_unwinder;        /* as Rust's standard library does, to print a backtrace */
     bool imports_rust_library;
+    bool imports_internal_name; /* such as __libc_malloc */
+    bool imports_dlmopen;
 
     enum symbol_table symbols; /* SYMBOLS_NONE also if there was no need to read them */
     bool defines_malloc, defines_free;
