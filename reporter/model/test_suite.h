@@ -60,5 +60,6 @@ struct test {
     int64_t passes;            /* how often it ran in a process of its own */
     const char *output;        /* the last lines of a failure, made plain; or NULL */
     bool is_left_out;          /* it skipped itself, or it failed as its runner expected */
+    bool has_failed;           /* it failed, crashed or never finished */
     bool is_edited;            /* the diff changes its own body; see run/suites/edited.h */
 };

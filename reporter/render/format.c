@@ -6,10 +6,10 @@
 #include <string.h>
 
 static const struct format formats[] = {
-    {"text", text_verdict, listing_text_write, .error = NULL},
-    {"json", json_verdict, json_listing, .error = json_error},
-    {"markdown", markdown_verdict, .error = markdown_error},
-    {"junit", junit_verdict, .error = junit_error},
+    {"text", text_verdict, listing_text_write, .history = text_history},
+    {"json", json_verdict, json_listing, json_error, .history = json_history},
+    {"markdown", markdown_verdict, .error = markdown_error, .history = markdown_history},
+    {"junit", junit_verdict, .error = junit_error, .history = junit_history},
     {"github", github_verdict, .error = github_error},
     {"html", html_verdict, html_listing, html_error, .wants_flames = true},
     {"folded", folded_verdict, folded_listing, .wants_flames = true, .needs_stacks = true, .is_chart = true},

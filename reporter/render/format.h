@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/profile/listing.h"
+#include "model/history.h"
 #include "model/report.h"
 
 #include <stdio.h>
@@ -17,6 +18,7 @@ struct destination {
 
 typedef void verdict_writer(const struct destination *destination, const struct report *report);
 typedef void listing_writer(const struct destination *destination, const struct listing *listing);
+typedef void history_writer(const struct destination *destination, const struct history *history);
 typedef void error_writer(const struct destination *destination, const struct error *error);
 
 /* A writer is NULL where the format has nothing of that kind. */
@@ -25,6 +27,7 @@ struct format {
     verdict_writer *verdict;
     listing_writer *listing;
     error_writer *error;
+    history_writer *history;
     bool wants_flames, needs_stacks;
     bool is_chart; /* it holds figures, and no notes */
 };
@@ -39,6 +42,7 @@ verdict_writer text_verdict, json_verdict, markdown_verdict, junit_verdict, html
     github_verdict;
 listing_writer listing_text_write;
 listing_writer text_listing, json_listing, html_listing, folded_listing, benchmark_listing;
+history_writer text_history, json_history, markdown_history, junit_history, html_history;
 error_writer json_error, markdown_error, junit_error, html_error, github_error;
 
 /* The unstable windows of repeated runs, as text. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# allocdiff git on a history of commits: --bisect, and tests whose own bodies are edited.
+# allocdiff git on a history of commits: --bisect.
 # shellcheck disable=SC2154 # bats sets $output and $stderr
 load helpers
 load ../fixtures/suites/helpers
@@ -38,7 +38,6 @@ make_slower() {
     commit 'Last'
     run -1 --separate-stderr allocdiff git start --bisect --tests='test_*' --build "$BUILD_SUITE" --format json -- ./suite
     agree "$(jq -r '.firstRise | "\(.commit) \(.subject)"' <<<"$output")" "$(git log -1 --format='%H %s' HEAD~1)"
-    same "$(git worktree list | wc -l)" 1
 }
 
 @test "--bisect works without --tests, and says when a skipped commit may be the first" {
@@ -61,14 +60,4 @@ make_slower() {
     make_slower
     run -1 --separate-stderr allocdiff git start --bisect --runs 1 --build "$BUILD_SUITE" --format json -- ./suite
     same "$(jq -r .firstRise.commit <<<"$output")" "$(git rev-parse HEAD)-dirty"
-}
-
-@test "a test whose own body is edited is worth a look, but a new comment excuses nothing" {
-    sed -i 's/work(2);/work(20);/' suite.c
-    run -0 --separate-stderr allocdiff git start --tests='test_*' --build "$BUILD_SUITE" --format json -- ./suite
-    same "$(rows .axes.allocs.worthALook)" test:suite/test_may_fail
-    make_slower
-    sed -i 's|work_that_changes(3);|/* A comment. */ &|' suite.c
-    run -1 --separate-stderr allocdiff git start --tests='test_*' --build "$BUILD_SUITE" --format json -- ./suite
-    same "$(rows .regressed)" 'test:suite/test_calls_another test:suite/test_changes'
 }

@@ -4,9 +4,10 @@
 #include "cli/options/options.h"
 
 struct outcome {
-    struct report *report; /* one of these two, or neither */
+    struct report *report; /* one of these three, or none */
     struct listing *listing;
-    int status;      /* of the program that `run` ran */
+    struct history *history;
+    int status;      /* to exit with, unless there is a report */
     int stop_signal; /* that allocdiff is to die of, now that it has cleaned up */
 };
 

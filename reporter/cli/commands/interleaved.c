@@ -88,14 +88,6 @@ static struct error *run_session(struct recorder *recorder, const struct ab_sess
     return error;
 }
 
-struct error *interleaved_run(const struct options *options, struct recorder *recorder,
-                              const struct ab_session *session, const struct hunks *hunks,
-                              const strings *tests, runs sides[SIDES])
-{
-    return options->settings.tests ? suite_run_rounds(options, recorder, session, hunks, tests, sides)
-                                   : run_session(recorder, session, sides);
-}
-
 static bool needs_explaining(const struct verdict *verdict)
 {
     EACH(row, verdict->rows)
@@ -131,7 +123,8 @@ struct error *interleaved_compare(const struct options *options, struct recorder
                                   struct report **report)
 {
     runs sides[SIDES] = {0};
-    TRY(interleaved_run(options, recorder, session, hunks, &(strings){0}, sides));
+    TRY(options->settings.tests ? suite_run_rounds(options, recorder, session, sides)
+                                : run_session(recorder, session, sides));
     TRY(stage_judge(options, sides, hunks, report));
     if (sides[HEAD].at[0]->stacks == STACKS_OFF &&
         (needs_explaining((*report)->verdict) || options->wants_flames)) {

@@ -8,12 +8,6 @@
 FALLIBLE interleaved_plan(const struct options *options, const struct recorder *recorder,
                           struct ab_session *session);
 
-/* Runs the sides until their verdict is certain. Under --tests, `tests` may name the only windows that
- * matter. */
-FALLIBLE interleaved_run(const struct options *options, struct recorder *recorder,
-                         const struct ab_session *session, const struct hunks *hunks, const strings *tests,
-                         runs sides[SIDES]);
-
 /* Runs, judges and explains. `hunks` takes the place of --changed if it is not NULL. */
 FALLIBLE interleaved_compare(const struct options *options, struct recorder *recorder,
                              const struct ab_session *session, const struct hunks *hunks,

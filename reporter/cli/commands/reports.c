@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "load/merge/checks.h"
 #include "render/call_tree.h"
+#include "render/history/phrases.h"
 #include "render/phrases.h"
 
 #include <errno.h>
@@ -60,6 +61,8 @@ static struct error *write_output(const struct options *options, const struct ou
         format->error(&destination, error);
     else if (!error && outcome->report)
         format->verdict(&destination, outcome->report);
+    else if (!error && outcome->history)
+        format->history(&destination, outcome->history);
     else if (!error)
         format->listing(&destination, outcome->listing);
     struct error *failure = fflush(out) != 0 || ferror(out) ? cannot_write(output) : NULL;
@@ -100,6 +103,8 @@ static void print_warnings(const struct listing *listing)
 
 struct error *reports_write(const struct options *options, const struct outcome *outcome)
 {
+    if (!outcome->report && !outcome->listing && !outcome->history)
+        return NULL;
     bool text_shown = false, chart = false;
     EACH(output, options->outputs) {
         if (output->format->needs_stacks && !has_stacks(outcome))
@@ -119,6 +124,8 @@ struct error *reports_write(const struct options *options, const struct outcome 
         print_warnings(outcome->listing);
     if (outcome->report && !text_shown)
         message_print("%s  %s", phrase_result(outcome->report), phrase_counts(outcome->report));
+    if (outcome->history && !text_shown)
+        message_print("%s", history_phrase_share(outcome->history));
     return NULL;
 }
 

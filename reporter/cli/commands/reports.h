@@ -7,6 +7,7 @@
 /* Returns an error if a report would overwrite one of the inputs. Call it before any work is done. */
 FALLIBLE reports_check_paths(const struct options *options);
 
+/* Does nothing if the outcome has nothing to report. */
 FALLIBLE reports_write(const struct options *options, const struct outcome *outcome);
 
 /* Writes the error to stderr and to every output. Each file is rewritten, so that it cannot still show an

@@ -6,7 +6,6 @@
 #include "judge/compare/compare.h"
 #include "load/merge/tests.h"
 #include "run/record/progress.h"
-#include "run/suites/edited.h"
 #include "run/suites/protocol.h"
 
 #include <string.h>
@@ -75,6 +74,7 @@ static struct error *run_selected(struct recorder *recorder, struct ab_session s
     TRY(protocol_select(recorder, &names));
     progress_expect(names.count > 0 ? selection->tests[HEAD].count : 0, purpose);
     session.is_partial = names.count > 0;
+    session.selected = names.count > 0 ? &names : NULL;
     session.warmups = 0;
     session.is_settled = NULL;
     session.progress = NULL;
@@ -183,9 +183,9 @@ static void select_unsettled(const struct options *options, const runs recorded[
 }
 
 struct error *suite_run_rounds(const struct options *options, struct recorder *recorder,
-                               const struct ab_session *session, const struct hunks *hunks,
-                               const strings *only, runs sides[SIDES])
+                               const struct ab_session *session, runs sides[SIDES])
 {
+    const strings *only = &session->only;
     struct ab_session round = *session;
     round.rounds = 1;
     struct selection selection = {0};
@@ -193,7 +193,6 @@ struct error *suite_run_rounds(const struct options *options, struct recorder *r
     if (only->count == 0 ||
         run_selected(recorder, round, &(struct selection){.tests[HEAD] = *only}, NULL, sides))
         TRY(run_selected(recorder, round, &selection, NULL, sides));
-    edited_mark_tests(sides[HEAD].at[0], hunks);
     const time_t second = time(NULL);
     struct run *first = sides[HEAD].at[0];
     const char *cause = NULL;

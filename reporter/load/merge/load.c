@@ -127,9 +127,8 @@ static void add_dump(struct run *run, const struct dump *dump, strings *commands
         !text_same(host->name, run->host.name) || !text_same(host->processor, run->host.processor);
 }
 
-struct error *run_load(const char *path, obstacle_finder *find_obstacle, struct run **result)
+static struct error *load(struct run *run, obstacle_finder *find_obstacle)
 {
-    struct run *run = *result = NEW(struct run, .path = path);
     TRY(read_dumps(run));
     strings commands = {0};
     EACH(dump, run->dumps)
@@ -142,4 +141,25 @@ struct error *run_load(const char *path, obstacle_finder *find_obstacle, struct 
     windows_merge(run, &obstacles);
     companions_add(run, &obstacles);
     return NULL;
+}
+
+struct error *run_load(const char *path, obstacle_finder *find_obstacle, struct run **run)
+{
+    *run = NEW(struct run, .path = path);
+    return load(*run, find_obstacle);
+}
+
+struct error *run_load_beside(const struct run *other, const char *path, obstacle_finder *find_obstacle,
+                              struct run **run)
+{
+    /* The maps stay empty, because the two builds may have modules with one path and no build ID. */
+    struct stack_table table = {0};
+    EACH(module, other->stack_table.modules)
+        PUSH(table.modules, *module);
+    EACH(frame, other->stack_table.frames)
+        PUSH(table.frames, *frame);
+    EACH(stack, other->stack_table.stacks)
+        PUSH(table.stacks, *stack);
+    *run = NEW(struct run, .path = path, .stack_table = table);
+    return load(*run, find_obstacle);
 }

@@ -1,4 +1,4 @@
-/* Writes a tree with the Git LFS filter off, and then adds what the user has beyond that. */
+/* Writes a tree with the Git LFS filter off, and then fetches the LFS files that the user has. */
 #include "run/git/checkout_files.h"
 
 #include "base/files.h"
@@ -39,13 +39,13 @@ static struct error *smudge(const char *repository, const char *path, const stri
     return git_on_paths(repository, files, "checkout-index", "--index", NULL);
 }
 
-static struct error *replace_lfs_pointers(const char *repository, const char *path, const char *users_tree)
+static struct error *replace_lfs_pointers(const char *repository, const char *path)
 {
     strings files = {0}, with_content = {0}, deleted = {0};
     bool user_has_pointers = false;
     TRY(git_list(repository, &files, "--no-literal-pathspecs", "ls-files", "-z", ":(attr:filter=lfs)", NULL));
     EACH(file, files) {
-        const char *users_file = text_format("%s/%s", users_tree, *file);
+        const char *users_file = text_format("%s/%s", repository, *file);
         if (!is_lfs_pointer(text_format("%s/%s", path, *file)))
             continue;
         if (access(users_file, F_OK) != 0)
@@ -56,30 +56,37 @@ static struct error *replace_lfs_pointers(const char *repository, const char *pa
             PUSH(with_content, *file);
     }
     TRY(smudge(repository, path, &with_content, ""));
-    /* Nothing shows whether the user wanted a file that only an older commit has, so it may stay a pointer.
-     */
+    /* The user's tree cannot show whether they want a file that it no longer has, so a failed download is no
+     * error. */
     return user_has_pointers ? NULL : smudge(repository, path, &deleted, "GIT_LFS_SKIP_DOWNLOAD_ERRORS=1");
 }
 
-static struct error *write_files(const char *repository, const char *tree, const char *path,
-                                 const char *users_tree)
+static struct error *write_files(const char *repository, const char *old_tree, const char *tree,
+                                 const char *path)
 {
-    TRY(git(repository, NULL, WITHOUT_LFS, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree,
-            NULL));
+    /* A copy of a checkout has other inodes and change times, which must not make its files look edited. */
+    if (old_tree)
+        TRY(git(repository, NULL, WITHOUT_LFS, "-c", "core.checkStat=minimal", "-c", "core.trustctime=false",
+                "read-tree", "-m", "-u", "--no-recurse-submodules", old_tree, tree, NULL));
+    else
+        TRY(git(repository, NULL, WITHOUT_LFS, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree,
+                NULL));
     /* The user may have files that the patterns of their sparse checkout do not cover. */
     strings outside_patterns = {0};
-    TRY(index_flags_clear(repository, users_tree, &outside_patterns));
+    TRY(index_flags_clear(repository, &outside_patterns));
     TRY(git_on_paths(repository, &outside_patterns, WITHOUT_LFS, "-c", NOT_SPARSE, "checkout-index",
                      "--index", NULL));
-    return replace_lfs_pointers(repository, path, users_tree);
+    return replace_lfs_pointers(repository, path);
 }
 
-struct error *checkout_files_write(const char *repository, const char *tree, const char *path,
-                                   const char *users_tree)
+struct error *checkout_files_write(const char *repository, const char *old_tree, const char *tree,
+                                   const char *path)
 {
     /* This outranks core.worktree, which names the user's files, and which some settings apply to all. */
     setenv("GIT_WORK_TREE", path, true);
-    struct error *error = write_files(repository, tree, path, users_tree);
+    setenv("GIT_INDEX_FILE", text_format("%s/.git/index", path), true);
+    struct error *error = write_files(repository, old_tree, tree, path);
     unsetenv("GIT_WORK_TREE");
+    unsetenv("GIT_INDEX_FILE");
     return error;
 }

@@ -5,7 +5,8 @@
 
 #include "base/error.h"
 
-/* Writes `tree` into the folder `path`, and into the index that git uses in `repository`, which must be a
- * temporary one. */
-FALLIBLE checkout_files_write(const char *repository, const char *tree, const char *path,
-                              const char *users_tree);
+/* Writes `tree` into the clone at `path`, and into its index. The user's `repository` does the writing, since
+ * it has the filters and their keys, and can fetch what it lacks. If the clone has `old_tree` already, only
+ * the files that differ are written; otherwise that is NULL. */
+FALLIBLE checkout_files_write(const char *repository, const char *old_tree, const char *tree,
+                              const char *path);

@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-struct error *index_flags_clear(const char *repository, const char *users_tree, strings *unskipped)
+struct error *index_flags_clear(const char *repository, strings *unskipped)
 {
     strings entries = {0}, assumed = {0};
     TRY(git_list(repository, &entries, "-c", NOT_SPARSE, "ls-files", "-v", "-z", NULL));
@@ -18,7 +18,7 @@ struct error *index_flags_clear(const char *repository, const char *users_tree, 
         struct stat status;
         if (islower(letter))
             PUSH(assumed, path);
-        if ((letter == 'S' || letter == 's') && lstat(text_format("%s/%s", users_tree, path), &status) == 0)
+        if ((letter == 'S' || letter == 's') && lstat(text_format("%s/%s", repository, path), &status) == 0)
             PUSH(*unskipped, path);
     }
     TRY(git_on_paths(repository, &assumed, "-c", NOT_SPARSE, "update-index", "--no-assume-unchanged", NULL));

@@ -8,6 +8,6 @@
 #define NOT_SPARSE "core.sparseCheckout=false"
 
 /* Clears both flags in the index that git uses in `repository`, which must be a temporary one. skip-worktree
- * stays on the files that `users_tree` lacks, because that is how a sparse checkout leaves them out. The
+ * stays on the files that the user's tree lacks, because that is how a sparse checkout leaves them out. The
  * paths that lost it are added to `unskipped`. */
-FALLIBLE index_flags_clear(const char *repository, const char *users_tree, strings *unskipped);
+FALLIBLE index_flags_clear(const char *repository, strings *unskipped);

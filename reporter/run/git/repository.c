@@ -41,7 +41,7 @@ static const char *shallow_advice(const char *fetch_arguments)
                        fetch_arguments);
 }
 
-/* A shallow clone usually follows one branch alone, so the cure for a missing ref must ask for the others. */
+/* A shallow clone usually fetches only one branch, so the advice includes a refspec for all of them. */
 static const char *missing_ref_advice(const char *repository, const char *ref)
 {
     const char *names, *remote = NULL;
@@ -111,7 +111,8 @@ struct error *git_add_hunks(const char *repository, const char *base, const char
     TRY(git(repository, &diff, command, "-p", whole_files, "-M", base, second, NULL));
     hunks_add(hunks, diff, folder);
 
-    /* Attributes such as `*.c -diff` make git call a text file binary, and leave it out of that diff. */
+    /* That diff leaves out a text file that an attribute such as `*.c -diff` calls binary, or that git-crypt
+     * stores encrypted. */
     static const char binary[] = "-\t-\t";
     strings entries = {0};
     TRY(git_list(repository, &entries, command, "-r", "-z", "--numstat", "-M", base, second, NULL));
@@ -125,7 +126,7 @@ struct error *git_add_hunks(const char *repository, const char *base, const char
         }
         if (text_starts(entry, binary) && is_text_file(text_format("%s/%s", repository, new_path))) {
             TRY(git(repository, &diff, "--literal-pathspecs", command, "-p", whole_files, "-M", "--text",
-                    base, second, "--", old_path, new_path, NULL));
+                    "--textconv", base, second, "--", old_path, new_path, NULL));
             hunks_add(hunks, diff, folder);
         }
     }
@@ -145,23 +146,39 @@ static const char *accept_value(const char *line)
     return *line == ':' ? line + 1 : NULL;
 }
 
-struct error *git_add_accepts(const char *repository, const char *base, struct rules *rules)
+static void add_accepts_of(const char *commit, char *message, struct rules *rules)
 {
-    const char *messages;
-    TRY(git(repository, &messages, "log", "--no-show-signature", "--format=%B%n",
-            text_format("%s..HEAD", base), "--", NULL));
-    char *rest = text_copy(messages);
-    for (const char *line; (line = strsep(&rest, "\n"));) {
+    for (const char *line; (line = strsep(&message, "\n"));) {
         const char *value = accept_value(line);
         if (!value)
             continue;
         /* As in any trailer, the value goes on over the lines that are indented further. */
         const size_t indent = (size_t)(strpbrk(line, "Aa") - line);
-        while (rest && strspn(rest, " \t") > indent && !accept_value(rest))
-            value = text_format("%s\n%s", value, strsep(&rest, "\n"));
+        while (message && strspn(message, " \t") > indent && !accept_value(message))
+            value = text_format("%s\n%s", value, strsep(&message, "\n"));
         const strings parts = text_split(value, "\r\n\t");
         if (parts.count > 0)
-            rules_add_acceptance(rules, text_join(&parts, " "), NULL);
+            rules_add_acceptance(rules, text_join(&parts, " "), commit);
+    }
+}
+
+struct error *git_add_accepts(const char *repository, const char *base, const char *head, struct rules *rules)
+{
+    strings entries = {0};
+    TRY(git_list(repository, &entries, "log", "-z", "--reverse", "--no-show-signature", "--format=%H%n%B",
+                 text_format("%s..%s", base, head), "--", NULL));
+    EACH(entry, entries) {
+        char *message = text_copy(*entry);
+        const char *commit = strsep(&message, "\n");
+        add_accepts_of(commit, message, rules);
     }
     return NULL;
+}
+
+const char *git_subject(const char *repository, const char *commit)
+{
+    const char *subject;
+    return git(repository, &subject, "log", "-1", "--no-show-signature", "--format=%s", commit, "--", NULL)
+               ? ""
+               : subject;
 }

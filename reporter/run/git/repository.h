@@ -22,5 +22,8 @@ const char *git_pull_request_head(const char *repository);
 FALLIBLE git_add_hunks(const char *repository, const char *base, const char *head, const char *folder,
                        struct hunks *hunks);
 
-/* Adds the globs of the Allocdiff-Accept lines in the messages of the commits from `base` to HEAD. */
-FALLIBLE git_add_accepts(const char *repository, const char *base, struct rules *rules);
+/* Adds the Allocdiff-Accept lines in the messages of the commits in `base`..`head`, oldest first. */
+FALLIBLE git_add_accepts(const char *repository, const char *base, const char *head, struct rules *rules);
+
+/* Returns the first line of a commit's message, or "" if git cannot read it. */
+const char *git_subject(const char *repository, const char *commit);

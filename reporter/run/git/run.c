@@ -71,6 +71,11 @@ struct error *git(const char *repository, const char **output, ...)
     return NULL;
 }
 
+struct error *git_path(const char *repository, const char *name, const char **path)
+{
+    return git(repository, path, "rev-parse", "--path-format=absolute", "--git-path", name, NULL);
+}
+
 struct error *git_list(const char *repository, strings *entries, ...)
 {
     va_list rest;

@@ -10,6 +10,9 @@ __attribute__((sentinel)) FALLIBLE git(const char *repository, const char **outp
 /* The same for a command that is given -z, the only form in which git never quotes a path. */
 __attribute__((sentinel)) FALLIBLE git_list(const char *repository, strings *entries, ...);
 
+/* Finds a file of the repository's .git folder, such as "objects", which need not exist. */
+FALLIBLE git_path(const char *repository, const char *name, const char **path);
+
 /* Runs the command with "--" and the paths after its arguments. As with xargs, it runs as many times as the
  * limit on a command's length requires, and not at all if there are no paths. */
 __attribute__((sentinel)) FALLIBLE git_on_paths(const char *repository, const strings *paths, ...);

@@ -13,7 +13,7 @@
 static struct error *copy_index(const char *repository, const char *copy)
 {
     const char *index, *output;
-    TRY(git(repository, &index, "rev-parse", "--path-format=absolute", "--git-path", "index", NULL));
+    TRY(git_path(repository, "index", &index));
     struct ending ending;
     /* The copy keeps its time, by which git knows which entries it cannot trust. */
     TRY(subprocess_capture((struct command){.arguments = (const char *[]){"cp", "-p", index, copy, NULL}},
@@ -48,7 +48,7 @@ static struct error *write_trees(const char *repository, const char *index, stru
 {
     strings unskipped = {0}, new_files = {0};
     setenv("GIT_INDEX_FILE", index, true);
-    TRY(index_flags_clear(repository, repository, &unskipped));
+    TRY(index_flags_clear(repository, &unskipped));
     TRY(git(repository, NULL, "-c", NOT_SPARSE, "add", "--update", NULL));
     TRY(git(repository, &snapshot->tracked_tree, "write-tree", NULL));
     TRY(list_new_files(repository, "", index, &new_files));

@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 #include "judge/compare/soundness.h"
+#include "load/functions/review.h"
+#include "load/merge/load.h"
+#include "run/record/program_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -25,35 +28,59 @@ void ab_side_leave(const struct ab_side *ab_side)
         rename(ab_side->run_path, ab_side->idle_path);
 }
 
-/* Round 0 is for the warm-ups, whose dumps are not kept. */
-static struct error *run_side(const struct recorder *recorder, const struct ab_session *session,
-                              enum side side, size_t round, runs *kept)
+static struct error *record_or_load(const struct recorder *recorder, const struct ab_side *ab_side,
+                                    const struct run_request *request, struct recording *recording)
 {
-    const struct ab_side *ab_side = &session->sides[side];
-    const char *name = side_name(side);
+    if (ab_side->reused_dump) {
+        TRY(run_load(ab_side->reused_dump, program_file_obstacle, &recording->run));
+        functions_review(recording->run, false);
+        return NULL;
+    }
+    TRY(record(recorder, request, recording));
+    /* Without stacks, no window refers to the stack table. */
+    return ab_side->beside && recording->run->stacks != STACKS_OFF
+               ? run_load_beside(ab_side->beside, request->dump, program_file_obstacle, &recording->run)
+               : NULL;
+}
+
+struct error *ab_side_record(const struct recorder *recorder, const struct ab_session *session,
+                             const struct ab_side *ab_side, enum side side, size_t round,
+                             struct recording *recording)
+{
+    const char *name = ab_side->name ? ab_side->name : side_name(side);
     struct run_request request = ab_side->request;
     request.quiet = true;
     request.title = name;
     request.dump = text_format("%s/%s%s.%zu.dump", round ? session->folder : recorder->scratch,
                                session->label, name, round);
-    struct recording recording;
+    *recording = (struct recording){0};
     TRY(ab_side_enter(ab_side, side));
-    struct error *error = record(recorder, &request, &recording);
-    if (recording.run && ab_side->origin)
-        recording.run->image_builds = build_origin_inspect(ab_side->origin, side, recording.run);
+    struct error *error = record_or_load(recorder, ab_side, &request, recording);
+    struct run *run = recording->run;
+    if (!error && ab_side->origin)
+        run->image_builds = build_origin_inspect(ab_side->origin, side, run);
     ab_side_leave(ab_side);
-    if (recording.run) {
-        /* A temporary path means nothing in a message. */
-        recording.run->path = ((struct dump *)recording.run->dumps.at[0])->path = name;
-        recording.run->is_partial = session->is_partial;
-        error = error ? error : soundness_check_run(recording.run, session->rules);
-    }
+    /* A temporary path means nothing in a message. */
+    if (error && text_starts(error->message, request.dump))
+        error->message = text_format("%s%s", name, error->message + strlen(request.dump));
+    TRY(error);
+    run->path = ((struct dump *)run->dumps.at[0])->path = name;
+    run->is_partial = session->is_partial;
+    return NULL;
+}
+
+static struct error *run_side(const struct recorder *recorder, const struct ab_session *session,
+                              enum side side, size_t round, runs *kept)
+{
+    struct recording recording = {0};
+    struct error *error =
+        session->record_side
+            ? session->record_side(session->record_context, recorder, session, side, round, &recording)
+            : ab_side_record(recorder, session, &session->sides[side], side, round, &recording);
+    error = error ? error : soundness_check_run(recording.run, session->rules);
     if (error) {
-        const char *rest =
-            text_starts(error->message, request.dump) ? error->message + strlen(request.dump) : NULL;
-        if (rest || !text_starts(error->message, name))
-            error->message =
-                rest ? text_format("%s%s", name, rest) : text_format("%s: %s", name, error->message);
+        if (!text_starts(error->message, side_name(side)))
+            error->message = text_format("%s: %s", side_name(side), error->message);
         error->detail = error->detail ? error->detail : recording.last_output;
         if (recording.about_variables)
             error->message = text_format("%s; %s", error->message, recording.about_variables);

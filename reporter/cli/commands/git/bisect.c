@@ -1,16 +1,16 @@
 /* Lets git choose the commit that best halves what is left, and compares that commit with base. */
-#include "cli/commands/bisect.h"
+#include "cli/commands/git/bisect.h"
 
+#include "base/message.h"
 #include "base/text.h"
 #include "cli/commands/suite.h"
-#include "judge/compare/compare.h"
 #include "run/git/repository.h"
-#include "run/git/worktrees.h"
 
 #include <string.h>
 
 struct search {
-    const struct bisection *bisection;
+    struct workspace *workspace;
+    const struct change_request *request; /* that gave the verdict */
     struct options options;
     struct map regressed; /* the keys of the windows that regressed, on either side */
     strings tests;        /* those windows, if all are tests; only they are run */
@@ -30,33 +30,24 @@ static bool is_same_regression(const struct search *search, const struct verdict
     return false;
 }
 
-static struct error *build_and_judge(struct search *search, const char *commit, struct trees *trees,
-                                     bool *has_rise)
+static struct error *judge_commit(struct search *search, const char *commit, bool *has_rise)
 {
-    const struct bisection *bisection = search->bisection;
-    struct ab_session session = *bisection->session;
-    session.folder = bisection->recorder->scratch;
-    session.label = "bisect.";
-    session.sides[HEAD].idle_path = text_format("%s/%.12s", session.folder, commit);
-    /* A side that is checked out as base is the commit alone, without the user's changes. */
-    TRY(trees_add(trees, BASE, bisection->repository, commit, session.sides[HEAD].idle_path));
-    if (search->options.build)
-        TRY(bisection->build(&search->options, &session.sides[HEAD], HEAD, commit));
-    runs sides[SIDES] = {0};
-    struct verdict *verdict;
-    TRY(interleaved_run(&search->options, bisection->recorder, &session, NULL, &search->tests, sides));
-    TRY(stage_prepare(&search->options, sides, &(struct blame_options){0}));
-    TRY(compare(sides, &search->options.rules, &verdict));
-    *has_rise = is_same_regression(search, verdict);
+    struct workspace *workspace = search->workspace;
+    struct tree tree;
+    TRY(workspace_check_out(workspace, HEAD, commit, false, workspace_path(workspace, "candidate"), &tree));
+    TRY(workspace_build(workspace, HEAD, &tree));
+    const struct change_request request = {
+        &search->options, {search->request->trees[BASE], &tree}, .sources = tree.path, .only = search->tests};
+    struct report *report;
+    TRY(change_judge(workspace, &request, &report));
+    *has_rise = is_same_regression(search, report->verdict);
     return NULL;
 }
 
 static struct error *try_commit(struct search *search, const char *commit)
 {
-    struct trees trees = {0};
     bool has_rise = false;
-    const struct error *error = build_and_judge(search, commit, &trees, &has_rise);
-    trees_remove(&trees);
+    const struct error *error = judge_commit(search, commit, &has_rise);
     if (error)
         *map_slot(&search->skipped, commit) = (void *)error->message;
     else if (has_rise)
@@ -66,12 +57,13 @@ static struct error *try_commit(struct search *search, const char *commit)
     return subprocess_check_stop();
 }
 
-/* The commits that may still be the first, other than the bad one, with the most telling first. */
+/* Lists the commits that may still be the first, other than the bad one. Those that best halve the range come
+ * first. */
 static struct error *list_candidates(const struct search *search, strings *candidates)
 {
     strings words = text_split("git -C", " ");
-    const char *const fixed[] = {search->bisection->repository, "rev-list", "--bisect-all",
-                                 search->bad ? search->bad : search->bisection->commits[HEAD], "--not"};
+    const char *const fixed[] = {search->workspace->top, "rev-list", "--bisect-all",
+                                 search->bad ? search->bad : search->request->trees[HEAD]->commit, "--not"};
     for (size_t i = 0; i < LENGTH(fixed); i++)
         PUSH(words, fixed[i]);
     EACH(good, search->good)
@@ -102,17 +94,10 @@ static const char *first_untried(const struct search *search, const strings *can
     return NULL;
 }
 
-static const char *subject_of(const struct search *search, const char *commit)
-{
-    const char *subject;
-    return git(search->bisection->repository, &subject, "log", "-1", "--no-show-signature", "--format=%s",
-               commit, "--", NULL)
-               ? ""
-               : subject;
-}
-
 static void prepare(struct search *search, const struct verdict *verdict)
 {
+    search->options.keep = NULL;
+    search->options.wants_flames = false;
     /* An earlier commit may build the same program as base, or lack one of its windows. */
     search->options.rules.allow_same_build = true;
     search->options.rules.accepts = text_split("*", " ");
@@ -121,18 +106,19 @@ static void prepare(struct search *search, const struct verdict *verdict)
             if ((*row)->repeats[side])
                 *map_slot(&search->regressed, (*row)->repeats[side][0]->name.key) = *row;
     search->tests = suite_regressed_tests(verdict);
-    PUSH(search->good, search->bisection->commits[BASE]);
+    PUSH(search->good, search->request->trees[BASE]->commit);
 }
 
-struct error *bisect(const struct bisection *bisection, struct report *report)
+struct error *bisect(struct workspace *workspace, const struct change_request *request, struct report *report)
 {
-    struct search search = {bisection, *bisection->options,
-                            .bad = bisection->is_dirty ? NULL : bisection->commits[HEAD]};
+    const struct tree *head = request->trees[HEAD];
+    struct search search = {workspace, request, *request->options,
+                            .bad = tree_is_dirty(head) ? NULL : head->commit};
     prepare(&search, report->verdict);
     strings candidates;
     TRY(list_candidates(&search, &candidates));
     for (const char *commit; (commit = first_untried(&search, &candidates));) {
-        const char *subject = subject_of(&search, commit);
+        const char *subject = git_subject(workspace->top, commit);
         message_print("bisecting: %u commit%s left; trying %.12s %s", candidates.count,
                       plural(candidates.count), commit, subject);
         TRY(try_commit(&search, commit));
@@ -143,7 +129,7 @@ struct error *bisect(const struct bisection *bisection, struct report *report)
     }
     report->first_rise.commit = search.bad ? search.bad : report->commits[HEAD];
     report->first_rise.subject =
-        search.bad ? subject_of(&search, search.bad) : "changes that are not committed";
+        search.bad ? git_subject(workspace->top, search.bad) : "changes that are not committed";
     EACH(commit, candidates)
         PUSH(report->notes,
              text_format("the first rise may instead be at %.12s, which was skipped", *commit));
