@@ -82,7 +82,7 @@ struct error *stage_judge(const struct options *options, runs sides[SIDES], cons
     runs whole[SIDES] = {0};
     for (enum side side = 0; side < SIDES; side++)
         EACH(run, verdict->runs[side])
-            if (!(*run)->is_partial)
+            if (!(*run)->is_partial || run == verdict->runs[side].at)
                 PUSH(whole[side], *run);
     *report = stage_report(options, verdict, blame_options.hunks);
     (*report)->explanation =
