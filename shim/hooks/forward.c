@@ -54,15 +54,24 @@ void *event_forward(void *function, uintptr_t first, uintptr_t second, uintptr_t
 EXPORT char *strdup(const char *text)
 {
     startup_prepare();
-    if (LIKELY(!allocator.has_strdup))
+    if (LIKELY(!allocator.has_strdup && !config.waste))
         return next.strdup(text);
-    return event_forward((void *)next.strdup, (uintptr_t)text, 0, 0, strlen(text) + 1);
+    const size_t size = strlen(text) + 1;
+    char *copy = allocator.has_strdup ? event_forward((void *)next.strdup, (uintptr_t)text, 0, 0, size)
+                                      : next.strdup(text);
+    event_copied(copy, text, size);
+    return copy;
 }
 
 EXPORT char *strndup(const char *text, size_t limit)
 {
     startup_prepare();
-    if (LIKELY(!allocator.has_strdup))
+    if (LIKELY(!allocator.has_strdup && !config.waste))
         return next.strndup(text, limit);
-    return event_forward((void *)next.strndup, (uintptr_t)text, limit, 0, strnlen(text, limit) + 1);
+    const size_t length = strnlen(text, limit);
+    char *copy = allocator.has_strdup
+                     ? event_forward((void *)next.strndup, (uintptr_t)text, limit, 0, length + 1)
+                     : next.strndup(text, limit);
+    event_copied(copy, text, length);
+    return copy;
 }

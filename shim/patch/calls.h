@@ -13,7 +13,7 @@ struct hooked_call {
      * only in `leave`, after a normal return. */
     const uintptr_t *frame;
     uintptr_t return_address; /* in the function's caller */
-    uintptr_t data[8];        /* for `enter` to fill and `leave` to read */
+    uintptr_t data[9];        /* for `enter` to fill and `leave` to read */
     bool is_skipped; /* if `enter` sets this and returns false, the function does not run, and returns 0 */
 };
 

@@ -14,6 +14,7 @@
 #include "process/startup.h"
 #include "runtime/config.h"
 #include "runtime/lock.h"
+#include "waste/copies.h"
 
 #include <link.h>
 
@@ -102,6 +103,8 @@ static void survey_new_modules(void *pass)
         check_bypass(module);
         if (!module->is_apart)
             survey_new_module(module, pass);
+        if (config.waste && !module->is_apart && module->map->l_ld != _DYNAMIC)
+            copies_redirect(module);
         module->is_surveyed = true;
     }
 }
@@ -148,6 +151,8 @@ void allocators_attach(void)
     if (!has_loaded_more())
         return;
     startup_prepare();
+    if (config.waste)
+        copies_prepare();
     struct pass pass = {0};
     if (!fault_invalidates_counts())
         lock_run(survey_new_modules, &pass);

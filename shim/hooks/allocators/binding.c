@@ -75,7 +75,9 @@ static void *choose_deep(const char *name, void *arg)
         return NULL;
     void *own = loaded_find_symbol(scope->shim, name);
     void *target = own ? next_lookup((void *)scope->opened->map, name) : NULL;
-    if (!target || target == own || target == next_lookup(RTLD_NEXT, name))
+    if (!target || target == own)
+        return NULL;
+    if (target == next_lookup(RTLD_NEXT, name))
         return own;
     /* An allocator that came with the library is hooked where it is. */
     const struct module *owner = modules_containing((uintptr_t)target);

@@ -13,6 +13,8 @@
 #include <string.h>
 #include <wchar.h>
 
+enum { MALLOCX_ZERO = 0x40 };
+
 struct entry {
     struct hook hook;
     struct entry_point point;
@@ -25,6 +27,7 @@ struct request {
     void *pointer; /* the argument that holds the block, or points at it */
     struct block_info old;
     struct mode_saved saved;
+    bool is_zeroed;
 };
 
 _Static_assert(sizeof(struct request) <= sizeof((struct hooked_call *)0)->data,
@@ -75,6 +78,7 @@ INLINE bool begin(enum entry_action action, const struct entry_point *point, con
     if ((action == ENTRY_FREE && !old) || (action == ENTRY_RESOLVE_PATH && request->pointer))
         return false;
     request->size = requested_size(action, point, arguments, request->pointer);
+    request->is_zeroed = point->zeroes || (point->flags && arguments[point->flags - 1] & MALLOCX_ZERO);
     request->thread = action == ENTRY_FREE ? current_thread() : event_thread(request->size);
     if (UNLIKELY(!request->thread))
         return false;
@@ -89,13 +93,24 @@ INLINE bool begin(enum entry_action action, const struct entry_point *point, con
 }
 
 /* The block that the call gave, or NULL if it failed. */
-INLINE const void *new_block(enum entry_action action, const struct request *request, uintptr_t result)
+INLINE void *new_block(enum entry_action action, const struct request *request, uintptr_t result)
 {
     if (action == ENTRY_ALLOCATE_INTO || action == ENTRY_REALLOCATE_INTO)
         return (int)result == 0 ? *(void **)request->pointer : NULL;
     if (action == ENTRY_RESIZE)
         return result >= request->size ? request->pointer : NULL;
-    return (const void *)result;
+    return (void *)result;
+}
+
+/* Counts a block that replaces no other, and says what it holds. */
+INLINE void count_new_block(enum entry_action action, const struct request *request, void *block,
+                            const uintptr_t *frame)
+{
+    event_allocated(request->thread, sizes_dense_key(block), request->size, frame);
+    if (action == ENTRY_COPY_STRING || action == ENTRY_COPY_WIDE_STRING)
+        event_copied(block, request->pointer, request->size - 1);
+    else
+        event_uninitialised(request->thread, request->is_zeroed ? NULL : block);
 }
 
 /* The second step, for a call that has returned. */
@@ -111,14 +126,14 @@ INLINE void finish(enum entry_action action, const struct request *request, uint
             event_allocated(request->thread, sizes_dense_key((const void *)result),
                             strlen((const char *)result) + 1, frame);
     } else if (action != ENTRY_BOOKKEEPING) {
-        const void *block = sizes_dense_key(new_block(action, request, result));
+        void *block = new_block(action, request, result);
         if (action == ENTRY_ALLOCATE || !request->old.block) {
-            event_allocated(request->thread, block, request->size, frame);
+            count_new_block(action, request, block, frame);
         } else if (action == ENTRY_REALLOCATE_OR_FREE && !block) {
-            event_freed(request->thread, request->old);
+            event_count_free(request->thread, request->old);
             event_allocated(request->thread, NULL, request->size, frame);
         } else {
-            event_reallocated(request->thread, request->old, block, request->size, frame);
+            event_reallocated(request->thread, request->old, sizes_dense_key(block), request->size, frame);
         }
     }
     event_done();
@@ -185,6 +200,7 @@ static void *replace_new(uintptr_t first, uintptr_t second, uintptr_t third, uin
         return ((forwarded *)entry->hook.original)(first, second, third);
     void *block = event_call_forwarded((forwarded *)entry->hook.original, first, second, third, size);
     event_allocated(thread, sizes_dense_key(block), size, FRAME);
+    event_uninitialised(thread, block);
     event_done();
     return block;
 }

@@ -18,7 +18,7 @@ struct stem {
     const char *name;
     unsigned families;
     enum entry_action action;
-    uint8_t block, size, count;
+    uint8_t block, size, count, flags;
     bool needs_wrapper;
 };
 
@@ -41,7 +41,7 @@ static const struct stem stems[] = {
     {"reallocf", C | MI, ENTRY_REALLOCATE_OR_FREE, .block = 1, .size = 2},
     {"reallocarr", C | MI, ENTRY_REALLOCATE_INTO, .block = 1, .count = 2, .size = 3},
 
-    {"mallocx", JE, ENTRY_ALLOCATE, .size = 1},
+    {"mallocx", JE, ENTRY_ALLOCATE, .size = 1, .flags = 2},
     {"rallocx", JE, ENTRY_REALLOCATE, .block = 1, .size = 2},
     {"xallocx", JE, ENTRY_RESIZE, .block = 1, .size = 2},
     {"dallocx", JE, ENTRY_FREE, .block = 1},
@@ -124,8 +124,15 @@ static bool find_in(const struct stem *table, size_t length, const char *name, e
     for (const struct stem *stem = table; name && stem < table + length; stem++) {
         const char *suffix = stem->families & family ? after(name, stem->name) : NULL;
         if (suffix && (!*suffix || (family & (MI | TC) && is_variant(suffix)))) {
-            *found = (struct entry_point){stem->action, stem->block,         stem->size,
-                                          stem->count,  stem->needs_wrapper, family};
+            *found =
+                (struct entry_point){stem->action,
+                                     stem->block,
+                                     stem->size,
+                                     stem->count,
+                                     stem->needs_wrapper,
+                                     family,
+                                     .zeroes = strstr(stem->name, "calloc") || strstr(stem->name, "zalloc"),
+                                     .flags = stem->flags};
             return true;
         }
     }

@@ -35,6 +35,8 @@ struct entry_point {
     uint8_t block, size, count; /* the size is multiplied by the count */
     bool needs_wrapper;         /* a plain function of five arguments cannot stand in for it */
     enum entry_family family;
+    bool zeroes;   /* the new block is filled with zeros, as calloc's is */
+    uint8_t flags; /* jemalloc's flags, which may ask for that */
 };
 
 /* Looks a symbol up. jemalloc's names may start with je_, with _rjem_ or with `prefix`, which may be NULL. */
