@@ -264,6 +264,20 @@ counts() {
         '[["fn:work_once",[1,1,7]]]'
 }
 
+@test "under allocdiff git, two Rust functions with equal code have a window each" {
+    command -v cargo || skip 'there is no cargo'
+    mkdir -p app/src && cd app
+    printf '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n' >Cargo.toml
+    cp "$SOURCES/equal_code.rs" src/main.rs
+    git init -q . && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm base
+    sed -i 's/SMALL_COPIES: usize = 0/SMALL_COPIES: usize = 1/' src/main.rs
+    run -1 --separate-stderr allocdiff git HEAD --build 'cargo build --offline --release' --function 'bench_*' \
+        --gate allocs --format json -- target/release/app
+    same "$(jq -c '[.benchmarks[] | [.fullName, .regressed]] | sort' <<<"$output")" \
+        '[["fn:app::bench_large",false],["fn:app::bench_small",true]]'
+    lacks "$output" 'merges functions'
+}
+
 @test "inlined copies are a note with the cure, which outlasts the binary, and an error if there is no other copy" {
     cp "$OBSTACLES" program
     refused 'always_inlined is inlined in main, and no other copy was called; mark it noinline' \
