@@ -132,7 +132,7 @@ const char *spelling_of(const char *symbol, struct spelling *room)
 {
     /* Debug information gives plain names, which may still have template arguments. */
     const bool mangled = starts(symbol, "_Z") || starts(symbol, "_R");
-    if (!mangled && strpbrk(symbol, "<:"))
+    if (!mangled && strpbrk(symbol, "<:("))
         return simplify(symbol, room->bare);
     size_t used = 0;
     append(room->bare, &used, symbol, length_without_suffix(symbol));

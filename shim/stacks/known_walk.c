@@ -52,9 +52,10 @@ static COLD bool try_walk(void)
     const bool passed = trial->passed;
     pages_unmap(trial, sizeof *trial);
     if (!passed)
-        fault_set(FAULT_NO_STACKS,
-                  "a walk of the shim's own frames went wrong; rebuild libcountalloc.so with "
-                  "its unwind tables (.eh_frame and .eh_frame_hdr)");
+        fault_set(
+            FAULT_NO_STACKS,
+            "a walk of the shim's own frames went wrong; libcountalloc.so lacks its unwind tables (.eh_frame "
+            "and .eh_frame_hdr), or was built for another version of libunwind; rebuild it");
     return passed;
 }
 

@@ -18,7 +18,7 @@ struct rule_value {
 enum rule_kind {
     RULE_LAST, /* the outermost frame, or one without unwind tables */
     RULE_STEP,
-    RULE_UNREADABLE, /* its tables use something that this reader does not know */
+    RULE_UNREADABLE, /* libunwind rejects its tables, or their result does not fit this form */
 };
 
 struct rule {

@@ -1,270 +1,259 @@
-/* Runs a function's call frame instructions up to one address (DWARF 5, section 6.4.2). */
+/* Gets an instruction's unwind rule from libunwind, by symbolic execution of one step.
+ *
+ * libunwind applies the DWARF call frame information (CFI) to a frame whose registers hold tags in place of
+ * values, and a load from a tagged address gives a new tag. Each of the caller's registers then comes out as
+ * a tag plus an offset. For example, if the stack pointer comes out as TAG(rbp) + 16, the CFA is rbp + 16. */
 #include "stacks/unwind_rules.h"
 
 #include "base/memory.h"
-#include "stacks/eh_frame.h"
-#include "stacks/expression.h"
+#include "patch/wrapper.h"
+#include "stacks/libunwind.h"
 
 #include <signal.h>
+#include <string.h>
 #include <ucontext.h>
 
-enum {
-    DW_CFA_nop,
-    DW_CFA_set_loc,
-    DW_CFA_advance_loc1,
-    DW_CFA_advance_loc2,
-    DW_CFA_advance_loc4,
-    DW_CFA_offset_extended,
-    DW_CFA_restore_extended,
-    DW_CFA_undefined,
-    DW_CFA_same_value,
-    DW_CFA_register,
-    DW_CFA_remember_state,
-    DW_CFA_restore_state,
-    DW_CFA_def_cfa,
-    DW_CFA_def_cfa_register,
-    DW_CFA_def_cfa_offset,
-    DW_CFA_def_cfa_expression,
-    DW_CFA_expression,
-    DW_CFA_offset_extended_sf,
-    DW_CFA_def_cfa_sf,
-    DW_CFA_def_cfa_offset_sf,
-    DW_CFA_val_offset,
-    DW_CFA_val_offset_sf,
-    DW_CFA_val_expression,
-    DW_CFA_AARCH64_negate_ra_state_with_pc = 0x2c,
-    DW_CFA_AARCH64_negate_ra_state,
-    DW_CFA_GNU_args_size,
-    DW_CFA_GNU_negative_offset_extended,
+/* The registers have the first tags, and the loads the rest. No tag is an address that a process can have. */
+enum { LOAD_LIMIT = 2 * REGISTERS, TAG_SHIFT = 40, NO_TAG = -1 };
+#define TAG(number) ((UINT64_C(1) << 62) + ((uint64_t)(number) << TAG_SHIFT))
 
-    /* These three have an operand in their low six bits. */
-    DW_CFA_advance_loc = 0x40,
-    DW_CFA_offset = 0x80,
-    DW_CFA_restore = 0xc0,
-    OPERAND_MASK = 0x3f,
+enum { HIDDEN_LIMIT = 256 };
+
+/* The search for one instruction's rule. The accessors get it as their last argument. */
+struct query {
+    const struct libunwind *libunwind;
+    const struct mapping *mapping;
+    uintptr_t address, function;
+    struct rule rule;
+    size_t load_count;
+    uint64_t loads[LOAD_LIMIT]; /* the tagged addresses that were read */
+    size_t read_count;          /* of words in the unwind tables */
+    uintptr_t last_read;
+    size_t hidden_count;
+    uintptr_t hidden[HIDDEN_LIMIT]; /* the addresses of CFI opcodes that libunwind is shown as DW_CFA_nop */
+    union {
+        unw_cursor_t cursor;
+        unw_word_t room[4096]; /* the largest cursor of any version with this soname */
+    };
 };
 
-enum { REMEMBERED_LIMIT = 16 };
+/* The number of the tag that gives `value` when a 32-bit offset is added to it, or NO_TAG. */
+static int tag_of(uint64_t value)
+{
+    const uint64_t number = (value - TAG(0) + (UINT64_C(1) << 31)) >> TAG_SHIFT;
+    const int64_t offset = (int64_t)(value - TAG(number));
+    return number < REGISTERS + LOAD_LIMIT && offset == (int32_t)offset ? (int)number : NO_TAG;
+}
 
-/* One row of the table that the instructions describe. */
-struct row {
-    struct expression cfa;
-    struct rule_value registers[REGISTERS];
-    uint64_t undefined; /* a bit for each register that the caller does not have */
+/* The start of .eh_frame_hdr. A table of the FDEs, sorted by address, follows it. */
+struct eh_frame_header {
+    uint8_t version_and_encodings[4];
+    int32_t eh_frame;
+    uint32_t count;
 };
 
-struct interpreter {
-    const struct unwind_entry *entry;
-    struct bytes code;
-    uintptr_t location, address; /* where the row starts, and the instruction whose row is wanted */
-    struct row row, initial, remembered[REMEMBERED_LIMIT];
-    size_t depth;
-};
-
-static const struct rule_value unknown = {.base = BASE_NONE};
-
-static struct rule_value value_of_register(uint64_t number)
+static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
+                          int needs_unwind_info, void *arg)
 {
-    return number < REGISTERS ? expression_offset(number, 0) : unknown;
+    /* Every linker writes version 1, with four bytes for the pointer, the count and each half of a row. */
+    static const uint8_t usual[] = {1, 0x1b, 0x03, 0x3b};
+    struct query *query = arg;
+    const struct eh_frame_header *header = (const struct eh_frame_header *)query->mapping->eh_frame_hdr;
+    if (!header || memcmp(header->version_and_encodings, usual, sizeof usual) != 0)
+        return -UNW_ENOINFO;
+    unw_dyn_info_t table = {
+        .start_ip = query->mapping->start,
+        .end_ip = query->mapping->end,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = (uintptr_t)header,
+                  .table_len = header->count,
+                  .table_data = (uintptr_t)(header + 1)},
+    };
+    const int result =
+        query->libunwind->search_unwind_table(space, address, &table, info, needs_unwind_info, arg);
+    query->function = result < 0 ? 0 : info->start_ip;
+    return result;
 }
 
-static struct rule_value loaded_from(struct rule_value address)
+static int load_tagged(struct query *query, uint64_t address, unw_word_t *value)
 {
-    address.base = address.is_loaded ? BASE_NONE : address.base;
-    address.is_loaded = true;
-    return address;
+    size_t load = 0;
+    while (load < query->load_count && query->loads[load] != address)
+        load++;
+    if (load == LOAD_LIMIT)
+        return -UNW_EBADFRAME;
+    query->load_count += load == query->load_count;
+    query->loads[load] = address;
+    *value = TAG(REGISTERS + load);
+    return 0;
 }
 
-/* Floating-point and vector registers are passed over: no frame is found by them. */
-static void set_register(struct row *row, uint64_t number, struct rule_value value, bool is_undefined)
+static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int writes, void *arg)
 {
-    if (number >= REGISTERS)
-        return;
-    row->registers[number] = value;
-    row->undefined = (row->undefined & ~(UINT64_C(1) << number)) | (uint64_t)is_undefined << number;
+    (void)space;
+    struct query *query = arg;
+    /* If an executable's segments have gaps between them, its tables lie outside the mapping of its code. */
+    const bool is_in_mapping =
+        address >= query->mapping->start && address <= query->mapping->end - sizeof *value;
+    if (UNLIKELY(!is_in_mapping) && tag_of(address) != NO_TAG)
+        return load_tagged(query, address, value);
+    if (writes || (UNLIKELY(!is_in_mapping) && !address_is_readable(address)))
+        return -UNW_EBADFRAME;
+    memcpy(value, (const void *)address, sizeof *value);
+    for (size_t i = 0; i < query->hidden_count; i++)
+        if (query->hidden[i] - address < sizeof *value)
+            ((uint8_t *)value)[query->hidden[i] - address] = 0;
+    query->read_count++;
+    query->last_read = address;
+    return 0;
 }
 
-static void restore_register(struct interpreter *state, uint64_t number)
+static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int writes, void *arg)
 {
-    if (number < REGISTERS)
-        set_register(&state->row, number, state->initial.registers[number],
-                     state->initial.undefined >> number & 1);
+    (void)space;
+    if (writes || number < 0 || number >= REGISTERS)
+        return -UNW_EBADREG;
+    *value = number == REGISTER_PC ? ((const struct query *)arg)->address : TAG(number);
+    return 0;
 }
 
-static int64_t read_factored(struct interpreter *state, bool is_signed)
+// NOLINTNEXTLINE(readability-non-const-parameter): libunwind sets the type
+static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *list, void *arg)
 {
-    return (int64_t)(bytes_leb128(&state->code, is_signed) * (uint64_t)state->entry->data_factor);
+    (void)space, (void)list, (void)arg;
+    return -UNW_ENOINFO;
 }
 
-static struct expression read_expression(struct interpreter *state, bool starts_with_cfa)
+/* Expresses a value as an offset from the CFA or from a register. `cfa` is 0 while that is not known. */
+static struct rule_value as_offset(uint64_t value, uint64_t cfa)
 {
-    const struct bytes code = bytes_take(&state->code, bytes_uleb(&state->code));
-    return expression_reduce(code, state->address, starts_with_cfa);
+    const int tag = tag_of(value);
+    if (tag != NO_TAG && tag == tag_of(cfa))
+        return (struct rule_value){.offset = (int32_t)(value - cfa), .base = BASE_CFA};
+    if (tag != NO_TAG && tag < REGISTERS)
+        return (struct rule_value){.offset = (int32_t)(value - TAG(tag)), .base = (uint8_t)tag};
+    return (struct rule_value){.base = BASE_NONE};
 }
 
-/* Reads what follows the register's number in an instruction that gives a register its value. */
-static struct rule_value read_value(struct interpreter *state, uint64_t operation, uint64_t number)
+/* The same, or as the word that is stored at such an offset. */
+static struct rule_value as_value(const struct query *query, uint64_t value, uint64_t cfa)
 {
-    switch (operation) {
-    case DW_CFA_offset_extended:
-    case DW_CFA_offset_extended_sf:
-        return loaded_from(
-            expression_offset(BASE_CFA, read_factored(state, operation == DW_CFA_offset_extended_sf)));
-    case DW_CFA_GNU_negative_offset_extended:
-        return loaded_from(expression_offset(BASE_CFA, (int64_t)(0 - (uint64_t)read_factored(state, false))));
-    case DW_CFA_val_offset:
-    case DW_CFA_val_offset_sf:
-        return expression_offset(BASE_CFA, read_factored(state, operation == DW_CFA_val_offset_sf));
-    case DW_CFA_expression:
-    case DW_CFA_val_expression: {
-        const struct expression result = read_expression(state, true);
-        const struct rule_value value = result.addend ? unknown : result.value;
-        return operation == DW_CFA_expression ? loaded_from(value) : value;
-    }
-    case DW_CFA_register:
-        return value_of_register(bytes_uleb(&state->code));
-    case DW_CFA_same_value:
-        return value_of_register(number);
-    case DW_CFA_undefined:
-        return unknown;
-    default:
-        bytes_fail(&state->code);
-        return unknown;
-    }
+    const int tag = tag_of(value);
+    if (tag < REGISTERS || value != TAG(tag))
+        return as_offset(value, cfa);
+    struct rule_value loaded = as_offset(query->loads[tag - REGISTERS], cfa);
+    loaded.is_loaded = true;
+    return loaded;
 }
 
-static void define_cfa(struct interpreter *state, uint64_t operation)
+/* Completes a rule with a lasting copy of its list of `count` registers. */
+static struct rule with_registers(struct rule rule, const struct rule_value *changed)
 {
-    struct expression *cfa = &state->row.cfa;
-    const bool keeps_register = operation == DW_CFA_def_cfa_offset || operation == DW_CFA_def_cfa_offset_sf;
-    const uint8_t base = keeps_register ? cfa->value.base : value_of_register(bytes_uleb(&state->code)).base;
-    int64_t offset = cfa->value.offset;
-    if (operation == DW_CFA_def_cfa_sf || operation == DW_CFA_def_cfa_offset_sf)
-        offset = read_factored(state, true);
-    else if (operation != DW_CFA_def_cfa_register)
-        offset = (int64_t)bytes_uleb(&state->code);
-    *cfa = (struct expression){expression_offset(base, offset), 0};
-}
-
-static void execute_extended(struct interpreter *state, uint64_t operation)
-{
-    struct bytes *code = &state->code;
-    switch (operation) {
-    case DW_CFA_nop:
-    case DW_CFA_AARCH64_negate_ra_state: /* a walk removes the signature from every return address */
-    case DW_CFA_AARCH64_negate_ra_state_with_pc:
-        break;
-    case DW_CFA_GNU_args_size:
-        bytes_uleb(code);
-        break;
-    case DW_CFA_set_loc:
-        state->location = eh_frame_address(code, state->entry->address_encoding);
-        break;
-    case DW_CFA_advance_loc1:
-    case DW_CFA_advance_loc2:
-    case DW_CFA_advance_loc4:
-        state->location +=
-            bytes_unsigned(code, (size_t)1 << (operation - DW_CFA_advance_loc1)) * state->entry->code_factor;
-        break;
-    case DW_CFA_remember_state:
-        if (state->depth < REMEMBERED_LIMIT)
-            state->remembered[state->depth++] = state->row;
-        else
-            bytes_fail(code);
-        break;
-    case DW_CFA_restore_state:
-        if (state->depth > 0)
-            state->row = state->remembered[--state->depth];
-        else
-            bytes_fail(code);
-        break;
-    case DW_CFA_def_cfa:
-    case DW_CFA_def_cfa_sf:
-    case DW_CFA_def_cfa_register:
-    case DW_CFA_def_cfa_offset:
-    case DW_CFA_def_cfa_offset_sf:
-        define_cfa(state, operation);
-        break;
-    case DW_CFA_def_cfa_expression:
-        state->row.cfa = read_expression(state, false);
-        break;
-    case DW_CFA_restore_extended:
-        restore_register(state, bytes_uleb(code));
-        break;
-    default: {
-        const uint64_t number = bytes_uleb(code);
-        set_register(&state->row, number, read_value(state, operation, number),
-                     operation == DW_CFA_undefined);
-    }
-    }
-}
-
-/* Returns false if the instructions cannot be read. */
-static bool run(struct interpreter *state, struct bytes code)
-{
-    for (state->code = code; state->code.at < state->code.end && state->location <= state->address;) {
-        const uint64_t byte = bytes_unsigned(&state->code, 1), operand = byte & OPERAND_MASK;
-        if (byte >= DW_CFA_restore)
-            restore_register(state, operand);
-        else if (byte >= DW_CFA_offset)
-            set_register(&state->row, operand, read_value(state, DW_CFA_offset_extended, operand), false);
-        else if (byte >= DW_CFA_advance_loc)
-            state->location += operand * state->entry->code_factor;
-        else
-            execute_extended(state, byte);
-    }
-    return !state->code.failed;
-}
-
-static struct rule rule_of_row(const struct row *row, uint64_t return_register, bool is_signal_frame)
-{
-    if (return_register < REGISTERS && row->undefined >> return_register & 1)
-        return (struct rule){.kind = RULE_LAST};
-    if (return_register >= REGISTERS || row->cfa.value.base >= REGISTERS)
-        return (struct rule){.kind = RULE_UNREADABLE};
-    struct rule_value changed[REGISTERS];
-    uint8_t count = 0;
-    for (size_t number = 0; number < REGISTERS; number++) {
-        const struct rule_value value = row->registers[number];
-        if (value.base != number || value.offset || value.is_loaded) {
-            changed[count] = value;
-            changed[count++].target = (uint8_t)number;
-        }
-    }
-    struct rule_value *kept = arena_alloc(count * sizeof *kept);
+    struct rule_value *kept = rule.cfa.base < REGISTERS ? arena_alloc(rule.count * sizeof *kept) : NULL;
     if (!kept)
         return (struct rule){.kind = RULE_UNREADABLE};
-    return (struct rule){.kind = RULE_STEP,
-                         .is_signal_frame = is_signal_frame,
-                         .return_register = (uint8_t)return_register,
-                         .count = count,
-                         .cfa_addend = row->cfa.addend,
-                         .cfa = row->cfa.value,
-                         .changed = memcpy(kept, changed, count * sizeof *kept)};
+    rule.changed = memcpy(kept, changed, rule.count * sizeof *kept);
+    return rule;
 }
 
-static struct row unchanged_row(void)
+/* Reads the rule from a cursor that has been stepped. */
+static struct rule read_rule(struct query *query, bool is_signal_frame)
 {
-    struct row row = {.cfa.value = unknown};
-    for (size_t number = 0; number < REGISTERS; number++)
-        row.registers[number] = value_of_register(number);
-    return row;
+    __typeof__(unw_get_reg) *get_reg = query->libunwind->get_reg;
+    unw_word_t cfa = 0, value;
+    get_reg(&query->cursor, UNW_REG_SP, &cfa);
+    struct rule rule = {.kind = RULE_STEP, .is_signal_frame = is_signal_frame, .return_register = UNW_REG_IP};
+    const int cfa_tag = tag_of(cfa);
+    rule.cfa_addend = cfa_tag >= REGISTERS ? (int32_t)(cfa - TAG(cfa_tag)) : 0;
+    rule.cfa = as_value(query, cfa_tag >= REGISTERS ? TAG(cfa_tag) : cfa, 0);
+    struct rule_value changed[REGISTERS];
+    for (int number = 0; number < REGISTERS; number++) {
+        const bool is_known = get_reg(&query->cursor, number, &value) == 0;
+        if (number == REGISTER_SP || (is_known && (value == TAG(number) || value == query->address)))
+            continue;
+        changed[rule.count] = is_known ? as_value(query, value, cfa) : (struct rule_value){.base = BASE_NONE};
+        changed[rule.count++].target = (uint8_t)number;
+    }
+    return with_registers(rule, changed);
+}
+
+/* Is called for each row of the function's CFI table in turn, and stops at the one that covers the address.
+ */
+static int visit_row(void *arg, void *row, size_t size, unw_word_t start, unw_word_t end)
+{
+    (void)size, (void)start;
+    struct query *query = arg;
+    if (query->address >= end)
+        return 0;
+    /* On aarch64 the library judges by the instructions, and version 1.8.1 takes ordinary ones for a
+     * trampoline. */
+    const bool is_signal_frame =
+        !SIGNAL_RETURN_LACKS_CFI && query->libunwind->is_signal_frame(&query->cursor) > 0;
+    unw_word_t return_address;
+    if (query->libunwind->apply_reg_state(&query->cursor, row) >= 0 &&
+        query->libunwind->get_reg(&query->cursor, UNW_REG_IP, &return_address) == 0)
+        query->rule = return_address ? read_rule(query, is_signal_frame) : (struct rule){.kind = RULE_LAST};
+    return -UNW_ESTOPUNWIND;
+}
+
+/* Returns -UNW_ESTOPUNWIND once it has reached the address. Unlike unw_step, it never guesses a frame. */
+static int visit_rows(struct query *query)
+{
+    query->read_count = 0;
+    const int result = query->libunwind->init_remote(&query->cursor, query->libunwind->space, query);
+    return result < 0 ? result : query->libunwind->reg_states_iterate(&query->cursor, visit_row, query);
+}
+
+/* Before version 1.7, libunwind rejects the opcode that marks a signed return address on aarch64. A walk
+ * strips every return address anyway, so the opcode can be hidden. It lies in the word that was read last,
+ * where an operand may have the same value: the opcode is the byte whose hiding lets libunwind get further.
+ */
+static bool hide_rejected_opcode(struct query *query, int *result)
+{
+    enum { DW_CFA_AARCH64_negate_ra_state = 0x2d };
+    const uintptr_t word = query->last_read;
+    const size_t read_count = query->read_count;
+    for (uintptr_t at = word; at < word + sizeof(unw_word_t) && query->hidden_count < HIDDEN_LIMIT; at++) {
+        if (*(const uint8_t *)at != DW_CFA_AARCH64_negate_ra_state)
+            continue;
+        query->hidden[query->hidden_count++] = at;
+        const int retried = visit_rows(query);
+        if (retried == -UNW_ESTOPUNWIND || query->read_count > read_count) {
+            *result = retried;
+            return true;
+        }
+        query->hidden_count--;
+    }
+    return false;
+}
+
+/* The wrapper of a hooked function has two copies of its call, which is four bytes long. libunwind cannot
+ * read the CFI of the copy for libgcc, so this gives the same place in the other. See patch/wrapper.h. */
+static uintptr_t readable_copy(uintptr_t address)
+{
+    const uintptr_t start = (uintptr_t)wrapper_return_for_libgcc - 4;
+    const uintptr_t size = (uintptr_t)wrapper_return_for_libunwind - (uintptr_t)wrapper_return_for_libgcc;
+    return address - start < size ? address + size : address;
 }
 
 struct rule unwind_rules_find(const struct mapping *mapping, uintptr_t address, uintptr_t *function)
 {
-    struct unwind_entry entry;
-    *function = 0;
-    if (!eh_frame_find(mapping, address, &entry))
-        return (struct rule){.kind = RULE_LAST};
-    *function = entry.start;
-    struct interpreter state = {.entry = &entry, .location = entry.start, .address = address};
-    state.row = state.initial = unchanged_row();
-    const bool started = run(&state, entry.initial);
-    state.initial = state.row;
-    if (!started || !run(&state, entry.instructions))
-        return (struct rule){.kind = RULE_UNREADABLE};
-    return rule_of_row(&state.row, entry.return_register, entry.is_signal_frame);
+    static const unw_accessors_t accessors = {.find_proc_info = find_proc_info,
+                                              .get_dyn_info_list_addr = get_dyn_info_list_addr,
+                                              .access_mem = access_mem,
+                                              .access_reg = access_reg};
+    /* The lock guards it. It is too large to clear for each address. */
+    static struct query query;
+    query.libunwind = libunwind_load(&accessors);
+    query.mapping = mapping;
+    query.address = readable_copy(address);
+    query.rule = (struct rule){.kind = RULE_UNREADABLE};
+    query.function = query.load_count = query.hidden_count = 0;
+    int result = query.libunwind ? visit_rows(&query) : -UNW_EUNSPEC;
+    while (result == -UNW_EINVAL && query.function && hide_rejected_opcode(&query, &result))
+        continue;
+    *function = query.function;
+    return result == -UNW_ENOINFO && !query.function ? (struct rule){.kind = RULE_LAST} : query.rule;
 }
 
 bool unwind_rules_find_signal_return(uintptr_t address, struct rule *rule)
@@ -276,13 +265,18 @@ bool unwind_rules_find_signal_return(uintptr_t address, struct rule *rule)
     if (start % sizeof *code != 0 || !address_is_readable(start) ||
         memcmp((const void *)start, code, sizeof code) != 0)
         return false;
-    struct row row = unchanged_row();
-    row.cfa.value =
-        expression_offset(REGISTER_SP, sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs));
+    struct rule_value saved[REGISTERS];
     for (size_t number = 0; number < REGISTERS; number++)
-        row.registers[number] =
-            loaded_from(expression_offset(BASE_CFA, (int64_t)(number * sizeof(uintptr_t))));
-    *rule = rule_of_row(&row, REGISTER_PC, true);
+        saved[number] = (struct rule_value){(int32_t)(number * sizeof(uintptr_t)), BASE_CFA,
+                                            .is_loaded = true, .target = (uint8_t)number};
+    const struct rule_value context = {sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs),
+                                       .base = REGISTER_SP};
+    *rule = with_registers((struct rule){.kind = RULE_STEP,
+                                         .is_signal_frame = true,
+                                         .return_register = REGISTER_PC,
+                                         .count = REGISTERS,
+                                         .cfa = context},
+                           saved);
     return true;
 #else
     (void)address, (void)rule;

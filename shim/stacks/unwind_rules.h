@@ -1,4 +1,4 @@
-/* Works out the rule for an instruction from its module's unwind tables. Call these under the lock. */
+/* Has libunwind work out the rule for an instruction from its module's .eh_frame. Call these under the lock. */
 #pragma once
 
 #include "runtime/modules.h"

@@ -16,6 +16,7 @@ setup_file() {
     for tool in aarch64-linux-gnu-gcc aarch64-linux-gnu-g++ qemu-aarch64; do
         command -v $tool >/dev/null || { MISSING=$tool && return; }
     done
+    [[ -e $UNPACKED/usr/lib/aarch64-linux-gnu ]] || { MISSING='libunwind for aarch64' && return; }
     make -s -C "$ROOT" BUILD="$ARM" CC=aarch64-linux-gnu-gcc CFLAGS='-O0 -mbranch-protection=standard' \
         CPPFLAGS= LDFLAGS= DEMANGLER=no "$ARM/libcountalloc.so"
     cross "$ARM/script" "$FIXTURES/script.c"

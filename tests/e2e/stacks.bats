@@ -7,21 +7,21 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     link_shim libcheck.so "$FIXTURES/walk_check.c" -Wl,--wrap=tracer_allocated
     gcc -O2 -w -o odd_frames "$ROOT/tests/workloads/odd_frames.c"
+    compile state "$FIXTURES/process_state.cpp"
 }
 
 # walks_agree LEAST COMMAND...
 walks_agree() {
-    [[ $(PATH=$PATH:/sbin ldconfig -p) == *libunwind.so.8* ]] || skip 'libunwind, the oracle, is not installed'
     run -0 --separate-stderr record run.dump COUNTALLOC_STACKS=live LD_PRELOAD="$BATS_FILE_TMPDIR/libcheck.so" "${@:2}"
     has "$stderr" agreed
     ((${stderr% agreed} >= $1))
 }
 
-@test "the walk equals libunwind's through alloca, realigned frames, signals, longjmp and coroutines" {
+@test "the walk equals libgcc's through alloca, realigned frames, signals, longjmp and coroutines" {
     walks_agree 200000 "$BATS_FILE_TMPDIR/odd_frames" co
 }
 
-@test "the walk equals libunwind's on every allocation of lua" {
+@test "the walk equals libgcc's on every allocation of lua" {
     walks_agree 100000 lua5.4 "$ROOT/tests/workloads/trees.lua" 10
 }
 
@@ -65,12 +65,47 @@ C
     has "$(figure old.dump process:host "$stacks")" '["plug",1,"main"]'
 }
 
-@test "stacks load no library, open no pipe and leave the limit on descriptors alone" {
-    strace -e openat,pipe2,prlimit64 -o calls env COUNTALLOC_OUT=run.dump COUNTALLOC_STACKS=live LD_PRELOAD="$SHIM" "$SCRIPT" alloc 3 8
-    same "$(figure run.dump process:script '[.sites[].allocs] | add')" 3
-    lacks "$(<calls)" libunwind
-    lacks "$(<calls)" pipe2
-    lacks "$(<calls)" 'RLIMIT_NOFILE, {'
+@test "stacks change no count, module, descriptor, limit or signal mask, and exceptions still use libgcc" {
+    ulimit -Sn 1024
+    # The program loads libunwind, and a library that it depends on, for itself.
+    for libraries in '' "liblzma.so.5 libunwind-$HOSTTYPE.so.8"; do
+        for stacks in 0 1 live; do
+            # shellcheck disable=SC2086
+            record $stacks.dump COUNTALLOC_STACKS=$stacks "$BATS_FILE_TMPDIR/state" $libraries >$stacks.txt
+            diff 0.txt $stacks.txt
+            agree "$(figure $stacks.dump process:state '[.allocs, .bytes]')" "$(figure 0.dump process:state '[.allocs, .bytes]')"
+        done
+        has "$(figure 1.dump process:state '[.sites[] | .function, .callers[].function]')" throw_and_catch
+        has "$(<1.txt)" "descriptor limit 1024"
+        has "$(grep '^exceptions by' 1.txt)" libgcc_s
+    done
+}
+
+@test "libunwind is opened only for stacks, and makes no system call of its own" {
+    for stacks in 0 1; do
+        strace -o $stacks.calls -E COUNTALLOC_OUT=$stacks.dump -E COUNTALLOC_STACKS=$stacks -E LD_PRELOAD="$SHIM" "$SCRIPT" alloc 3 8
+        cut -d'(' -f1 $stacks.calls | sort -u >$stacks.kinds
+    done
+    same "$(figure 1.dump process:script '[.sites[].allocs] | add')" 3
+    lacks "$(<0.calls)" libunwind
+    has "$(<1.calls)" "libunwind-$HOSTTYPE.so.8"
+    # The shim itself reads files for their symbols.
+    same "$(comm -13 0.kinds 1.kinds | grep -vx -e lseek -e madvise -e pread64)" ""
+}
+
+@test "with an unusable libunwind the program runs and is counted, and a gate that needs stacks has no verdict" {
+    echo 'int unrelated;' >other.c
+    compile "libunwind-$HOSTTYPE.so.8" other.c -shared -fPIC
+    record run.dump COUNTALLOC_STACKS=1 LD_LIBRARY_PATH="$PWD" "$SCRIPT" alloc 3 8
+    same "$(figure run.dump process:script '[.allocs, .sites]')" '[3,[]]'
+    run -2 allocdiff --allow-same-build --within allocate run.dump run.dump
+    has "$(allocdiff show run.dump)" "install the package libunwind8"
+}
+
+@test "a stack goes through an executable that has gaps between its segments" {
+    compile gaps "$FIXTURES/script.c" -Wl,-z,max-page-size=0x200000,-z,separate-code
+    record run.dump COUNTALLOC_STACKS=1 ./gaps alloc 3 7771
+    has "$(figure run.dump process:gaps '[.sites[] | select(.largest == 7771) | .callers[].function]')" '"main"'
 }
 
 @test "stacks do not change the counts of a program that starts threads" {

@@ -11,6 +11,7 @@ setup_file() {
     for tool in aarch64-linux-gnu-gcc qemu-aarch64; do
         command -v $tool >/dev/null || skip "$tool is not installed"
     done
+    [[ -e $UNPACKED/usr/lib/aarch64-linux-gnu ]] || skip "libunwind for aarch64 is not unpacked: make setup test"
     export ARM=$BATS_FILE_TMPDIR QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
     make -s -C "$ROOT" BUILD="$ARM" CC=aarch64-linux-gnu-gcc CFLAGS='-O1 -mbranch-protection=standard' CPPFLAGS= \
         LDFLAGS= DEMANGLER=no "$ARM/libcountalloc.so"
@@ -18,7 +19,7 @@ setup_file() {
 
 # emulate LIBRARY PROGRAM...: on a processor that signs with a quick algorithm.
 emulate() {
-    env COUNTALLOC_OUT=run.dump COUNTALLOC_STACKS=live QEMU_SET_ENV="LD_PRELOAD=$1" \
+    env COUNTALLOC_OUT=run.dump COUNTALLOC_STACKS=live QEMU_SET_ENV="LD_PRELOAD=$1,LD_LIBRARY_PATH=$UNPACKED/usr/lib/aarch64-linux-gnu" \
         qemu-aarch64 -cpu max,pauth-impdef=on "${@:2}"
 }
 
@@ -28,9 +29,10 @@ emulate() {
 #include <stdint.h>
 #include <stdlib.h>
 static int is_signed;
+/* 0x2d is the opcode that marks a signed return address. Here it is also an operand, of DW_CFA_GNU_args_size. */
 void inner(void) { free(malloc(7771)); is_signed |= ((uintptr_t *)__builtin_frame_address(0))[1] >> 48 != 0; }
 void handler(int number) { inner(); }
-void outer(void) { raise(SIGUSR1); }
+void outer(void) { __asm__(".cfi_escape 0x2e, 0x2d, 0x2d, 0x2e, 0x2d, 0x2d"); raise(SIGUSR1); }
 int main(void) { signal(SIGUSR1, handler); for (int i = 0; i < 20; i++) outer(); return !is_signed; }
 C
     cross -O0 -g -o signed signed.c
@@ -41,7 +43,7 @@ C
 
 @test "aarch64: the walk equals libgcc's through alloca, realigned frames, signals and longjmp" {
     mapfile -t objects < <(find "$ARM/shim" -name '*.o')
-    cross -O1 -DUSE_LIBGCC -fPIC -shared -o libcheck.so "$FIXTURES/walk_check.c" "${objects[@]}" \
+    cross -O1 -fPIC -shared -o libcheck.so "$FIXTURES/walk_check.c" "${objects[@]}" \
         -Wl,--wrap=tracer_allocated,-z,now
     cross -O2 -w -DROUNDS=5000 -o odd_frames "$ROOT/tests/workloads/odd_frames.c"
     run -0 --separate-stderr emulate "$PWD/libcheck.so" ./odd_frames
