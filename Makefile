@@ -9,7 +9,8 @@ DEMANGLER ?= yes
 # Where `make setup` unpacks the packages that cannot be installed, such as those of another processor.
 export UNPACKED ?= $(CURDIR)/build/packages
 
-CPU := $(shell $(CC) -dumpmachine 2>/dev/null | cut -d- -f1)
+# Only recipes may expand this, because `make setup` may be about to install the compiler.
+CPU = $(shell $(CC) -dumpmachine 2>/dev/null | cut -d- -f1)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef
 COMMON := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(WERROR)
 
@@ -23,7 +24,7 @@ SHIM_FLAGS += -DWITHOUT_LIBIBERTY
 else
 SHIM_LINK += -liberty -Wl,--exclude-libs,libiberty.a
 endif
-UNPACKED_HEADERS := -idirafter "$$UNPACKED/usr/include/$(CPU)-linux-gnu"
+UNPACKED_HEADERS = -idirafter "$$UNPACKED/usr/include/$(CPU)-linux-gnu"
 SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find shim -name "*.c")))
 
 # Of the shim, the reporter sees only shim/shared.
@@ -55,7 +56,7 @@ $(BUILD)/reporter/%.o: reporter/%.c Makefile | $(BUILD)/reporter-dependencies
 	@mkdir -p $(@D)
 	$(call brief,allocdiff)$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(REPORTER_FLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/shim/stacks/%.o: SYSTEM_HEADERS := $(UNPACKED_HEADERS)
+$(BUILD)/shim/stacks/%.o: SYSTEM_HEADERS = $(UNPACKED_HEADERS)
 $(BUILD)/reporter/render/page/html.o: $(shell find reporter/render/page -type f ! -name "*.[ch]")
 
 # Dependencies. Each is checked before anything is compiled, so that a missing one is reported by its package's name.
