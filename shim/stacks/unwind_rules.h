@@ -1,4 +1,5 @@
-/* Has libunwind work out the rule for an instruction from its module's .eh_frame. Call these under the lock. */
+/* Has libunwind work out the rule for an instruction from its module's .eh_frame. Call these under the lock.
+ */
 #pragma once
 
 #include "runtime/modules.h"
