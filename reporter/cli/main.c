@@ -28,7 +28,7 @@ static struct error *run_subcommand(const struct options *options, struct outcom
     }
     TRY(reports_check_paths(options));
     TRY(commands[options->subcommand](options, outcome));
-    return outcome->report || outcome->listing ? reports_write(options, outcome) : NULL;
+    return reports_write(options, outcome);
 }
 
 /* A file that allocdiff opens must not take the number of a closed standard stream. The stand-in cannot be

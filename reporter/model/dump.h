@@ -107,6 +107,7 @@ struct image {
     enum stacks_mode stacks;
     int64_t signal; /* that toggles windows, or 0 */
     bool is_first, is_sealed;
+    bool checked_leaks;
     bool lacks_lifetimes;     /* some of its sites were written without `temporary` and the like */
     const char *first_window; /* the first that was begun, or NULL */
     struct ending ending;

@@ -57,7 +57,7 @@ static void begin_start_record(void)
     json_text("run", dump_file_run());
     json_number("pid", (uint64_t)image.pid);
     json_text("name", image.name);
-    json_text("stacks", (const char *const[]){"off", "on", "live"}[config.stacks]);
+    json_text("stacks", config.waste ? "waste" : (const char *const[]){"off", "on", "live"}[config.stacks]);
     if (config.signal)
         json_number("signal", (uint64_t)config.signal);
 }
@@ -185,11 +185,9 @@ void image_write_faults(void)
         if (image.is_first && fault == FAULT_SETTING)
             message_print(detail, "; the program runs on unmeasured", NULL);
         else if (image.is_first && fault <= FAULT_NO_STACKS)
-            message_print(
-                image.name, fault == FAULT_NO_STACKS ? " runs without stacks (" : " runs unmeasured (",
-                fault_name(fault), ": ", detail,
-                fault == FAULT_NO_STACKS ? "); see countalloc-stacks(7)" : "); see countalloc-allocators(7)",
-                NULL);
+            message_print(image.name,
+                          fault == FAULT_NO_STACKS ? " runs without stacks (" : " runs unmeasured (",
+                          fault_name(fault), ": ", detail, "); see countalloc(7)", NULL);
     }
     json_flush();
 }

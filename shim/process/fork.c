@@ -10,6 +10,7 @@
 #include "runtime/lock.h"
 #include "runtime/modules.h"
 #include "stacks/tracer.h"
+#include "waste/waste.h"
 #include "windows/all_threads.h"
 
 #include <errno.h>
@@ -38,6 +39,7 @@ void fork_enter_child(void)
         windows_reset();
         all_threads_reset();
         tracer_reset();
+        waste_reset();
         signal_windows_reset();
         checkpoint_reset();
         lock_run(announce_child, (void *)windows);

@@ -148,5 +148,6 @@ void read_seal(struct dump *dump, struct image *image, struct fields *fields)
     parser_of(image)->unsealed_parts.count = parser_of(image)->unsealed_groups.count = 0;
     image->ending = read_ending(fields);
     image->is_sealed = true;
+    image->checked_leaks = field_flag(fields, "leaksChecked");
     parser_of(image)->mid_seal = false;
 }

@@ -40,9 +40,10 @@ const char *image_problem(const struct image *image)
     if ((detail = image_fault(image, "uncounted")))
         return detail;
     if (image_fault(image, "own-malloc"))
-        return text_format("%s has its own malloc, so nothing was counted; measure it before it is stripped, "
-                           "or link the allocator dynamically",
-                           name);
+        return text_format(
+            "%s has its own malloc, which could not be hooked, so nothing was counted; that takes "
+            "symbols for both malloc and free, or link the allocator dynamically",
+            name);
     if ((detail = image_fault(image, "allocator-ahead")))
         return text_format("in %s, %s provides malloc ahead of the shim, so nothing was counted; "
                            "put libcountalloc.so first in LD_PRELOAD",
