@@ -143,7 +143,7 @@ static void relocate_packed(const struct module *module)
 {
     const uint64_t *entries = loaded_pointer(module, DT_RELR);
     const size_t count = loaded_value(module, DT_RELRSZ) / sizeof *entries;
-    uintptr_t place = 0;
+    uintptr_t place = module->bias;
     for (size_t i = 0; i < count; i++) {
         const bool is_bitmap = entries[i] & 1;
         const uint64_t bits = is_bitmap ? entries[i] >> 1 : 1;

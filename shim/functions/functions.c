@@ -106,7 +106,9 @@ static const char *hook_function(const struct match *match, const struct search 
         return "countalloc itself replaces it";
     if (search->has_text_relocations)
         return "the loader rewrites the code of its file; build that with -fPIC";
-    if (match->function.other)
+    /* gcc often merges the fragments of split functions, such as those that report a failed assertion. A
+     * fragment has no window of its own. */
+    if (match->function.other && !pattern_has_suffix(symbol->name, ".part"))
         return arena_join((const char *[]){"it shares its code with ", match->function.other,
                                            ", so their calls cannot be told apart (if the two are identical, "
                                            "-fno-ipa-icf, -Wl,--icf=none or -Zmerge-functions=disabled "

@@ -31,10 +31,11 @@ static bool compiler_can_fold(const struct symbol *symbol)
     return symbol->is_local || strncmp(symbol->name, "_Z", 2) == 0 || strncmp(symbol->name, "_R", 2) == 0;
 }
 
-/* Libraries give their functions internal aliases, such as __foo for foo. */
+/* Libraries give their functions internal aliases, such as __foo for foo, and versions, such as foo@V2 for
+ * foo_v2. */
 static bool is_internal_alias(const struct symbol *symbol)
 {
-    return strncmp(symbol->name, "__", 2) == 0;
+    return strncmp(symbol->name, "__", 2) == 0 || strchr(symbol->name, '@');
 }
 
 static void compare(const struct symbol *symbol, void *linker_folds)

@@ -252,6 +252,17 @@ counts() {
     same "$(counts lookup)" '[100,10,640]'
 }
 
+@test "a function that gcc split on one side only gets no verdict, even under a wildcard" {
+    gcc -O2 -g "$SOURCES/split.c" -o split
+    gcc -O2 -g -fno-partial-inlining "$SOURCES/split.c" -o whole
+    for program in split whole; do
+        allocdiff run --function '[ls]*' -o $program.dump -- ./$program
+    done
+    refused 'split.dump: fn:lookup cannot be compared' split.dump whole.dump
+    refused 'split.dump: fn:lookup cannot be compared' whole.dump split.dump
+    run -0 allocdiff --gate allocs --exclude fn:lookup split.dump whole.dump
+}
+
 @test "functions that gcc or the linker merged have no figures, and an alias is no such function" {
     compile by_gcc "$SOURCES/merged.c" -O2 -DLINKAGE=static
     compile by_linker "$SOURCES/merged.c" -O2 -ffunction-sections -fuse-ld=gold -Wl,--icf=all
@@ -302,6 +313,19 @@ counts() {
     gcc -shared -x c /dev/null -o "$(readelf -d "$(gcc -print-file-name=libZydis.so)" | grep -o 'libZydis[.a-z0-9]*')"
     record a.dump LD_LIBRARY_PATH="$PWD" COUNTALLOC_FUNCTIONS=step_plain "$OBSTACLES"
     refused 'install Zydis' show a.dump
+}
+
+@test "a library that the shim loads for itself is relocated, with plain and with packed relocations" {
+    link_shim libcheck.so "$SOURCES/private_library.c"
+    echo "int atoi(const char *), zeros[5000];
+          const char *texts[] = {$(seq -s, -f '"%g"' 100), [300] = \"1000\"};
+          int sum(void) { int n = zeros[4999]; for (int i = 0; i <= 300; i++) n += texts[i] ? atoi(texts[i]) : 0; return n; }" >table.c
+    for packing in nopack-relative-relocs pack-relative-relocs; do
+        gcc -shared -fPIC -Wl,-z,$packing -o libtable.so table.c
+        same "$(record a.dump LD_LIBRARY_PATH="/nowhere::$PWD" LD_PRELOAD="$PWD/libcheck.so" /bin/true)" 6050
+    done
+    echo 'not a library' >libtable.so
+    same "$(record a.dump LD_LIBRARY_PATH="$PWD" LD_PRELOAD="$PWD/libcheck.so" /bin/true)" -1
 }
 
 @test "a run that hooks nothing does not load the decoder" {

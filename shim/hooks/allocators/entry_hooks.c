@@ -78,7 +78,8 @@ INLINE bool begin(enum entry_action action, const struct entry_point *point, con
     if ((action == ENTRY_FREE && !old) || (action == ENTRY_RESOLVE_PATH && request->pointer))
         return false;
     request->size = requested_size(action, point, arguments, request->pointer);
-    request->is_zeroed = point->zeroes || (point->flags && arguments[point->flags - 1] & MALLOCX_ZERO);
+    request->is_zeroed = UNLIKELY(config.waste) &&
+                         (point->zeroes || (point->flags && arguments[point->flags - 1] & MALLOCX_ZERO));
     request->thread = action == ENTRY_FREE ? current_thread() : event_thread(request->size);
     if (UNLIKELY(!request->thread))
         return false;

@@ -15,6 +15,9 @@
     "; either the program calls a function of the allocator that countalloc does not know, or the compiler " \
     "inlined one, as link-time optimisation can; see countalloc(7) for those that are counted"
 
+#define UNKNOWN_FUNCTION \
+    ", which seems to allocate but is not counted; see countalloc(7) for the functions that are"
+
 struct watch {
     struct hook hook;
     const char *refusal;
@@ -59,12 +62,9 @@ static void leave_suspect(struct hooked_call *call, const uintptr_t *result)
 
 void unknown_entries_watch(const struct symbol *function, const struct module *module)
 {
-    watch_with(
-        function, (struct hook){.enter = enter_suspect, .leave = leave_suspect},
-        (const char *[]){"it calls ", function->name, " in ", base_name(module->path),
-                         ", which seems to allocate, and which countalloc does not know; use one of the "
-                         "functions in countalloc(7) while you measure",
-                         NULL});
+    watch_with(function, (struct hook){.enter = enter_suspect, .leave = leave_suspect},
+               (const char *[]){"it calls ", function->name, " in ", base_name(module->path),
+                                UNKNOWN_FUNCTION, NULL});
 }
 
 static bool enter_slow_path(struct hooked_call *call, const uintptr_t *arguments)
