@@ -3,11 +3,14 @@
 
 #include "model/source_frame.h"
 #include "model/verdict.h"
+#include "model/waste.h"
 
-/* Head less base, with base scaled to head's ops, and all times base's ops so that it stays whole. A peak is
- * not scaled to head's ops, but is multiplied by base's like the others. */
+/* Head minus base, with base scaled to head's ops. To keep them integers, the figures are multiplied by
+ * base's ops, which blame_value undoes. A peak is not scaled to head's ops, but is multiplied like the
+ * others. */
 struct change {
     int128 allocs, bytes, net, peak;
+    int128 leaked; /* bytes that nothing points to at exit; zero without --stacks=waste */
 };
 
 /* The axes that a site has figures for. */
@@ -42,24 +45,32 @@ struct edit {
     int64_t sizes[SIDES]; /* of that type, if its size explains the change; or else zeros */
 };
 
+/* How much more waste of one kind head has than base. It is never negative. Except for a leak, it is at most
+ * the rise in allocations and bytes, so blocks that only changed from one kind to another are not new waste.
+ */
+struct new_waste {
+    long double allocs, bytes;           /* what the cure would save; for a leak, what is lost */
+    const struct waste *example;         /* the largest finding that is part of it; NULL if there is none */
+    const struct source_frame *original; /* for a copy, where the example's original was allocated; or NULL */
+};
+
+/* Whether the diff touches a place's function, or its very line. */
+enum mark { MARK_NONE, MARK_FUNCTION, MARK_LINE };
+
 /* The place that a reviewer should read to understand some of a window's change. With a diff, it is the
  * edited function that the stacks pass through. Otherwise it is the function that allocates. */
 struct origin {
     struct change change;
     enum side side;   /* whose build the source frames are from */
     call_chain chain; /* the place itself, then its callers, each once */
-    enum {
-        MARK_NONE,
-        MARK_FUNCTION,
-        MARK_LINE
-    } mark; /* whether the diff touches the function, or that line */
-    const struct edit
-        *edit; /* that line, or else the function's edited line that bears most on it; or NULL */
+    enum mark mark;
+    const struct edit *edit; /* the edited line of the function that bears most on the change; or NULL */
     const struct edit *declaration; /* a changed type, constant or macro that the function uses; or NULL */
     const struct source_frame *allocator; /* the function that allocates, if that is another; or NULL */
     enum side allocator_side;
-    const char *operation; /* see load/frames/operation.h; or NULL */
-    line_deltas lines;     /* those that moved the same way, largest first */
+    const char *operation;         /* see load/frames/operation.h; or NULL */
+    line_deltas lines;             /* those that moved the same way, largest first */
+    const struct new_waste *waste; /* one for each kind, or NULL if there is no new waste */
     struct rank rank;
 };
 
@@ -87,17 +98,18 @@ struct varying_function {
     int64_t low[2], high[2]; /* allocs and bytes */
 };
 
+/* The explanation of one window. */
 struct blame {
     int64_t scale; /* what a change is to be divided by */
     bool has_net, has_peak;
+    bool has_waste;           /* each side that has the window was recorded with --stacks=waste */
     bool is_whole;            /* there is no base: the deltas are all that the window allocates */
     bool explains[SITE_AXES]; /* the axes whose movement the rows are ranked by */
-    bool
-        fell_unjudged; /* the bytes held or the peak fell, and the verdict has nothing to say of the window */
-    bool has_causes;   /* the window is listed under some cause */
+    bool fell_unjudged;       /* the bytes held or the peak fell, on an axis that is not gated */
+    bool has_causes;          /* the window is listed under some cause */
     struct change total;
     VECTOR(struct function_delta) deltas; /* largest first; with the rest, they sum to the total */
-    VECTOR(struct origin *) origins;      /* those that moved the window's way, largest first */
+    VECTOR(struct origin *) origins;      /* those that rose or went the window's way, largest first */
     VECTOR(struct move) moves;
     VECTOR(struct varying_function) varying;
     const struct run *runs[SIDES]; /* these two had the stacks; NULL for a side that has none */
@@ -109,17 +121,31 @@ struct cause_amounts {
     long double allocs, bytes, net, peak;
 };
 
+/* A cause's part in one window. */
 struct cause_window {
     const struct row *row;
     const struct blame *blame;
     struct cause_amounts amounts;
+    struct new_waste waste[WASTE_KINDS];
     long double size; /* on the cause's axis, without its sign */
     const struct origin *origin;
 };
 
+/* The values below CAUSE_LARGER are those of enum waste_kind. */
+enum cause_kind {
+    CAUSE_LARGER = WASTE_KINDS, /* as many blocks, but bigger */
+    CAUSE_MORE,                 /* more blocks, or blocks that are held for longer */
+    CAUSE_FALL                  /* it explains an improvement */
+};
+
+/* One function or declaration, with all the change that is put down to it. */
 struct cause {
+    const char
+        *name; /* the origin's function, which is how an accept line names it; two causes may share one */
+    enum cause_kind kind;
     const struct origin *origin; /* the function, the line and the callers, from the window that moved most */
     struct cause_amounts amounts;
+    struct new_waste waste[WASTE_KINDS]; /* summed over the windows */
     bool has_other_functions; /* it is a declaration, and functions besides the origin's allocate by it */
     bool has_net, has_peak;   /* whether those amounts were measured */
     bool explains[SITE_AXES]; /* the axes that it moved, of those that explain its windows */
@@ -134,6 +160,7 @@ enum { CAUSE_WINDOWS_NAMED = 3 };
 struct causes {
     VECTOR(struct cause) list; /* largest first */
     size_t window_count;       /* of the windows that are under some cause */
+    struct cause_amounts rest; /* the change of those windows that both sides have, minus their causes */
     bool leads; /* a report starts with them: several windows regressed, or they say more than the rows do */
 };
 
@@ -148,10 +175,27 @@ struct explanation {
 const struct blame *explanation_blame(const struct explanation *explanation, const struct row *row);
 
 struct cause_amounts cause_amounts_of(const struct blame *blame, struct change change);
+void cause_amounts_add(struct cause_amounts *sum, struct cause_amounts more);
 long double cause_amount(const struct cause_amounts *amounts, enum axis axis);
+
+/* Such as "duplicate" or "larger". Returns NULL for CAUSE_FALL. */
+const char *cause_kind_name(enum cause_kind kind);
+
+/* The new waste of the cause's own kind, or NULL if that is no kind of waste. */
+const struct new_waste *cause_waste(const struct cause *cause);
+
+/* The line of the diff that the origin is put down to, or NULL if it does not lie in changed code. */
+const struct edit *origin_changed_line(const struct origin *origin);
+
+/* The window's change minus that of its origins. */
+struct change blame_without_origins(const struct blame *blame);
 
 /* What the first `shown` deltas leave unexplained. */
 struct change blame_rest(const struct blame *blame, size_t shown);
+
+/* Whether a change is a rise on some axis on which the window rose. The peak counts only if it is explained.
+ */
+bool blame_is_rise(const struct blame *blame, struct change change);
 
 /* How far a change goes the way that the window went, on an axis that the blame explains; or else zero. */
 long double blame_towards(const struct blame *blame, struct change change, enum axis axis);
@@ -164,25 +208,26 @@ static inline int128 change_on(struct change change, enum axis axis)
                                 : change.peak;
 }
 
-static inline bool change_is_zero(struct change change)
-{
-    return change.allocs == 0 && change.bytes == 0 && change.net == 0 && change.peak == 0;
-}
-
-/* A function's share of the peak also changes when others move the peak to another moment. */
+/* A function's share of the peak also changes when other code moves the peak to another moment. */
 static inline bool change_is_zero_but_for_peak(struct change change)
 {
-    return change.allocs == 0 && change.bytes == 0 && change.net == 0;
+    return change.allocs == 0 && change.bytes == 0 && change.net == 0 && change.leaked == 0;
+}
+
+static inline bool change_is_zero(struct change change)
+{
+    return change_is_zero_but_for_peak(change) && change.peak == 0;
 }
 
 static inline struct change change_sum(struct change a, struct change b)
 {
-    return (struct change){a.allocs + b.allocs, a.bytes + b.bytes, a.net + b.net, a.peak + b.peak};
+    return (struct change){a.allocs + b.allocs, a.bytes + b.bytes, a.net + b.net, a.peak + b.peak,
+                           a.leaked + b.leaked};
 }
 
 static inline struct change change_negated(struct change change)
 {
-    return (struct change){-change.allocs, -change.bytes, -change.net, -change.peak};
+    return (struct change){-change.allocs, -change.bytes, -change.net, -change.peak, -change.leaked};
 }
 
 static inline long double blame_value(const struct blame *blame, int128 part)

@@ -1,7 +1,7 @@
 /* Explains one window: its ranges, its rows by function, and what moved or varies. */
 #include "render/details.h"
 
-#include "render/origin_text.h"
+#include "render/cause_text.h"
 #include "render/phrases.h"
 
 static const char *span_text(long double low, long double high)
@@ -67,6 +67,17 @@ static void add_function_delta(struct change_table *changes, const struct blame 
         change_table_edits(changes, origin);
 }
 
+/* A report that does not lead with its causes gives their kinds under the rows, which say the same. */
+static void add_kind(struct change_table *changes, const struct report *report, const struct blame *blame,
+                     const struct function_delta *delta)
+{
+    const struct causes *causes = report->explanation.causes;
+    if (blame->has_causes && causes && !causes->leads)
+        EACH(cause, causes->list)
+            if (cause->origin->chain.at[0]->function == delta->chain.at[0]->function)
+                cause_text_add_kind(changes, report, cause);
+}
+
 static bool is_visible(const struct change_table *changes, struct change change)
 {
     EACH_SITE_AXIS(axis)
@@ -104,6 +115,7 @@ static void write_function_deltas(FILE *out, const struct report *report, const 
     EACH(delta, blame->deltas)
         if (is_visible(&changes, delta->change) && count++ < top) {
             add_function_delta(&changes, blame, delta, previous);
+            add_kind(&changes, report, blame, delta);
             explained = change_sum(explained, delta->change);
             previous = delta->origin;
         }

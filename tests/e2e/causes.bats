@@ -48,7 +48,7 @@ two_commits() {
     git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm base
     for side in base head; do
         "${@:3}" -g -I"$ROOT/shim" "$file" -o app
-        allocdiff run --stacks=live -o $side.dump -- ./app
+        allocdiff run --stacks=waste -o $side.dump -- ./app
         cp "$2" "$file"
     done
 }
@@ -117,14 +117,12 @@ causes() {
     has "$(compared)" "List::add  app.cpp:24 in base  [Value copy]"
 }
 
-@test "a removed free is named with the bytes that it keeps, and how to gate on them" {
+@test "a removed free is named with the bytes that it keeps, and is called a leak" {
     case_of leak_silent
-    run -0 allocdiff git HEAD --runs 1 --build 'gcc -O2 -g app.c -o app' -- ./app
+    run -1 allocdiff base.dump head.dump --changed HEAD
     has "$output" "+6,400 B held  handle  app.c:5  (function changed)"
     has "$output" "6 | free(sink);  (removed)"
-    has "$output" "to fail on a rise, pass --gate allocs,bytes,net,peak"
-    run -1 allocdiff base.dump head.dump --gate allocs,bytes,net,peak
-    lacks "$output" "not gated"
+    has "$(compared --gate allocs,bytes)" "to fail on a rise, pass --gate"
 }
 
 @test "a leak that was fixed is explained too" {

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "explain/blame/causes.h"
 #include "explain/blame/moves.h"
-#include "explain/blame/origins/edited_wrappers.h"
 #include "explain/blame/origins/origins.h"
 #include "explain/blame/variation.h"
 #include "judge/compare/counts.h"
@@ -19,9 +18,9 @@ struct blame_job {
     const runs *sides;
     const struct blame_options *blame_options;
     struct map *by_name[SIDES]; /* for each run, where they are not the verdict's own */
-    bool has_net;
-    struct edits *edits; /* or NULL */
+    bool has_net, has_waste;
     struct origin_context context;
+    struct arena scratch; /* for one window */
 };
 
 /* The row's window in each run of a side, or NULL if any lacks it. */
@@ -62,7 +61,7 @@ static struct change total_change(const struct window_side sides[SIDES], const s
         const int128 weight = sites->weights[side], scale = side == BASE ? -blame->scale : blame->scale;
         if (figures)
             total = change_sum(total, (struct change){weight * figures->allocs, weight * figures->bytes,
-                                                      blame->has_net ? weight * figures->net : 0,
+                                                      .net = blame->has_net ? weight * figures->net : 0,
                                                       blame->has_peak ? scale * figures->peak : 0});
     }
     return total;
@@ -103,39 +102,30 @@ static void choose_axes(struct blame *blame, const struct row *row, const struct
         blame->explains[axis] = changes[axis] > 0 && 10 * changes[axis] >= largest;
 }
 
-static void add_sites(struct signed_sites *sites, enum side side, const struct window_side *own)
+static void attribute(struct blame_job *job, const struct row *row, struct blame *blame,
+                      struct signed_sites *sites)
 {
-    const struct stack_table *stack_table = &own->run->stack_table;
-    EACH_SITE(site, group, own->window)
-        PUSH(sites->list, (struct signed_site){site, cursor_blamed(stack_table, site->stack), .side = side});
-    if (sites->blame->has_peak)
-        EACH(held, window_history(own->window)->at_peak)
-            if (held->stack && held->bytes != 0)
-                PUSH(sites->list, (struct signed_site){NEW(struct site, .stack = held->stack),
-                                                       cursor_blamed(stack_table, held->stack), held->bytes,
-                                                       .side = side});
-}
-
-static void attribute(const struct blame_job *job, struct blame *blame, struct signed_sites *sites)
-{
-    function_groups groups = moves_cancel(sites, blame);
-    edited_wrappers_regroup(sites, &groups);
-    EACH(group, groups)
+    suspects_find(&job->context.finder, sites);
+    const function_groups groups = moves_cancel(sites, blame);
+    EACH(group, groups) {
+        blame->total.leaked += group->change.leaked;
         EACH_SITE_AXIS(axis)
             sites->sizes[axis] += fabsl(blame_value(blame, change_on(group->change, axis)));
-    origins_find(blame, sites, &groups, &job->context);
+    }
+    origins_find(blame, sites, &groups, &job->context,
+                 row->presence == ADDED && !row->regressed && job->verdict->rules->gates_waste);
     mem_free(groups.at);
 }
 
-static struct blame *blame_window(const struct blame_job *job, const struct row *row,
+static struct blame *blame_window(struct blame_job *job, const struct row *row,
                                   const struct window_side sides[SIDES])
 {
     const bool both = sides[BASE].figures && sides[HEAD].figures;
     if (both && (sides[BASE].figures->ops > OPS_LIMIT || sides[HEAD].figures->ops > OPS_LIMIT))
         return NULL;
-    struct blame *blame =
-        NEW(struct blame, .scale = both ? sides[BASE].figures->ops : 1, .has_net = job->has_net,
-            .has_peak = true, .is_whole = job->verdict->budget && !both);
+    struct blame *blame = NEW(
+        struct blame, .scale = both ? sides[BASE].figures->ops : 1, .has_net = job->has_net, .has_peak = true,
+        .has_waste = job->has_waste && !job->verdict->budget, .is_whole = job->verdict->budget && !both);
     for (enum side side = 0; side < SIDES; side++)
         if (sides[side].figures) {
             blame->has_net &= sides[side].figures->net != UNKNOWN;
@@ -143,22 +133,22 @@ static struct blame *blame_window(const struct blame_job *job, const struct row 
         }
     struct signed_sites sites = {.weights = {both ? -sides[HEAD].figures->ops : -1, blame->scale},
                                  .blame = blame,
-                                 .edits = job->edits,
+                                 .scratch = &job->scratch,
+                                 .edits = job->context.finder.edits,
                                  .base_has_no_callers = job->verdict->budget && both};
     blame->total = total_change(sides, &sites);
     choose_axes(blame, row, job->verdict->rules);
     for (enum side side = 0; side < SIDES; side++)
         if (sides[side].figures)
-            add_sites(&sites, side, &sides[side]);
-    attribute(job, blame, &sites);
-    mem_free(sites.list.at);
+            signed_sites_add(&sites, side, sides[side].run, sides[side].window);
+    attribute(job, row, blame, &sites);
+    arena_clear(&job->scratch);
     return blame;
 }
 
 /* Under a budget, the figures that were kept beside it stand for base. If they are so stale that nothing rose
  * from them, all of the window is listed. */
-static struct blame *blame_against_kept(const struct blame_job *job, const struct row *row,
-                                        struct window_side head)
+static struct blame *blame_against_kept(struct blame_job *job, const struct row *row, struct window_side head)
 {
     const struct kept_sites *kept = job->blame_options->kept_sites;
     const struct window *before = kept ? kept_sites_window(kept, &row->name) : NULL;
@@ -187,7 +177,7 @@ static bool fell(const struct verdict *verdict, const struct row *row, enum axis
     return is_lower;
 }
 
-static struct blame *blame_row(const struct blame_job *job, const struct row *row)
+static struct blame *blame_row(struct blame_job *job, const struct row *row)
 {
     struct window_side sides[SIDES] = {0};
     const struct window *const *found[SIDES];
@@ -205,7 +195,7 @@ static struct blame *blame_row(const struct blame_job *job, const struct row *ro
         return NULL;
     for (enum axis axis = AXIS_NET; axis <= AXIS_PEAK && !row_is_notable(row); axis++)
         blame->fell_unjudged |= blame->explains[axis] && fell(job->verdict, row, axis);
-    blame->has_causes = causes_explain(job->verdict, row, blame);
+    causes_select(job->verdict, row, blame);
     for (enum side side = 0; side < SIDES; side++) {
         blame->runs[side] = sides[side].run;
         blame->windows[side] = sides[side].window;
@@ -242,8 +232,7 @@ static void note_missing_lines(strings *notes, const struct origin *origin)
 struct explanation blame_verdict(const struct verdict *verdict, const runs sides[SIDES],
                                  const struct blame_options *blame_options)
 {
-    struct blame_job job = {verdict, sides, blame_options, .has_net = true,
-                            .context = {.function_table = blame_options->function_table}};
+    struct blame_job job = {verdict, sides, blame_options, .has_net = true, .has_waste = true};
     struct explanation explanation = {0};
     bool cut_off = false;
     for (enum side side = 0; side < SIDES; side++) {
@@ -251,6 +240,7 @@ struct explanation blame_verdict(const struct verdict *verdict, const runs sides
             if ((*run)->stacks == STACKS_OFF)
                 return explanation;
             job.has_net &= (*run)->stacks >= STACKS_LIVE;
+            job.has_waste &= (*run)->stacks >= STACKS_WASTE;
             cut_off |= stack_table_has_cut_off_stack(&(*run)->stack_table);
             EACH(note, (*run)->notes)
                 strings_add_new(&explanation.notes, *note);
@@ -260,9 +250,12 @@ struct explanation blame_verdict(const struct verdict *verdict, const runs sides
     }
     if (cut_off)
         PUSH(explanation.notes, cut_off_note);
-    job.edits = edits_new(blame_options->hunks);
+    struct edits *edits = edits_new(blame_options->hunks);
+    if (edits)
+        edits_list_definitions(edits, sides[HEAD].at[0]);
+    job.context.finder = (struct suspect_finder){edits, .function_table = blame_options->function_table};
     if (sides[BASE].count > 0)
-        job.context.types = resized_types_find(sides[BASE].at[0], sides[HEAD].at[0], job.edits);
+        job.context.types = resized_types_find(sides[BASE].at[0], sides[HEAD].at[0], edits);
     explanation.blames = mem_alloc(verdict->rows.count, sizeof(struct blame *));
     EACH(row, verdict->rows)
         explanation.blames[(*row)->index] = blame_row(&job, *row);

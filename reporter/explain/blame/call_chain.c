@@ -64,18 +64,18 @@ static line_pairs split_by_line(const struct search *search, struct site_range r
     line_pairs whole = {0};
     for (size_t i = 0; i < range.count; i++)
         if (function_at(&range.at[i]) != search->at) {
-            PUSH(whole, (struct line_pair){range, signed_sites_sum(search->sites, range)});
+            PUSH(whole, (struct line_pair){range, site_range_sum(range)});
             return whole;
         }
     return line_pairs_list(search->sites, range);
 }
 
-static line_pairs split_by_key(const struct search *search, struct site_range range)
+static line_pairs split_by_key(struct site_range range)
 {
     line_pairs parts = {0};
     for (site_range_sort(range); range.count > 0;) {
         const struct site_range same = site_range_take(&range);
-        PUSH(parts, (struct line_pair){same, signed_sites_sum(search->sites, same)});
+        PUSH(parts, (struct line_pair){same, site_range_sum(same)});
     }
     return parts;
 }
@@ -88,7 +88,7 @@ static line_pairs split_by_caller(const struct search *search, struct site_range
             entry->cursor = cursor_caller(entry->cursor);
         entry->key = entry->cursor.stack ? function_at(entry)->index : UINT32_MAX;
     }
-    return split_by_key(search, range);
+    return split_by_key(range);
 }
 
 /* Where one side's entries are in the function that the search has reached, or NULL. */
@@ -157,13 +157,13 @@ static struct site_range add_callers(struct search *search, struct site_range ra
 }
 
 /* One line may allocate in several ways, as `map[key] = value` does. */
-static line_pairs split_by_operation(const struct search *search, struct site_range range)
+static line_pairs split_by_operation(struct site_range range)
 {
     for (size_t i = 0; i < range.count; i++) {
         const char *operation = operation_beneath(range.at[i].cursor.stack_table, range.at[i].site->stack);
         range.at[i].key = operation ? htab_hash_string(operation) : 0;
     }
-    return split_by_key(search, range);
+    return split_by_key(range);
 }
 
 static void name_allocation(struct origin *origin, const struct signed_site *entry)
@@ -177,9 +177,9 @@ static void name_allocation(struct origin *origin, const struct signed_site *ent
 }
 
 struct origin *call_chain_find(const struct signed_sites *sites, const struct function *function,
-                               struct site_range entries)
+                               struct site_range entries, struct signed_site *shown)
 {
-    const struct change change = signed_sites_sum(sites, entries);
+    const struct change change = site_range_sum(entries);
     const enum axis axis = signed_sites_axis(sites, change);
     struct search search = {sites, axis, change_on(change, axis) < 0 ? -1 : 1, .at = function};
     struct signed_site *copy = mem_copy(entries.at, entries.count * sizeof *entries.at);
@@ -200,9 +200,10 @@ struct origin *call_chain_find(const struct signed_sites *sites, const struct fu
     const bool base_has_it = search.chains[BASE].count > 0 && search.chains[BASE].at[0]->function == function;
     origin->side = head_has_it && (site_range_heaviest(range, HEAD) || !base_has_it) ? HEAD : BASE;
     origin->chain = search.chains[origin->side];
-    range = best_part(&search, split_by_operation(&search, range));
+    range = best_part(&search, split_by_operation(range));
     const struct signed_site *entry = site_range_heaviest(range, origin->side);
-    name_allocation(origin, entry ? entry : range.at);
+    *shown = entry ? *entry : *range.at;
+    name_allocation(origin, shown);
     mem_free(search.chains[!origin->side].at);
     mem_free(copy);
     return origin;

@@ -6,6 +6,6 @@
 
 /* An origin with its change, side, chain, lines, allocator, operation and rank. The entries' cursors are in
  * `function`, except that one side's may be in its callers, if only the other side has it. The entries are
- * left as they are. */
+ * left as they are. `shown` is set to the entry whose stack the chain is. */
 struct origin *call_chain_find(const struct signed_sites *sites, const struct function *function,
-                               struct site_range range);
+                               struct site_range range, struct signed_site *shown);

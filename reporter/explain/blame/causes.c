@@ -1,6 +1,8 @@
 /* Sums the origins of many windows by the place that they name. */
 #include "explain/blame/causes.h"
 
+#include "explain/blame/origins/kinds.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -10,6 +12,8 @@ struct tally {
     long double towards[SITE_AXES]; /* how far it moved its windows the way that they went */
     long double weight;
     size_t order;
+    bool rose, has_waste;
+    bool comes_first; /* it has the waste that the gate is about */
 };
 
 struct tallies {
@@ -31,14 +35,6 @@ static struct tally *tally_for(struct tallies *tallies, const struct origin *ori
     return *slot;
 }
 
-static void add_amounts(struct cause_amounts *sum, const struct blame *blame, struct change change)
-{
-    sum->allocs += blame_value(blame, change.allocs);
-    sum->bytes += blame_value(blame, change.bytes);
-    sum->net += blame_value(blame, change.net);
-    sum->peak += blame_value(blame, change.peak);
-}
-
 static void add_origin(struct tally *tally, const struct row *row, const struct blame *blame,
                        const struct origin *origin)
 {
@@ -48,8 +44,15 @@ static void add_origin(struct tally *tally, const struct row *row, const struct 
         cause->windows.at->origin->chain.at[0]->function != origin->chain.at[0]->function;
     if (cause->windows.count == 0 || cause->windows.at[cause->windows.count - 1].row != row)
         PUSH(cause->windows, (struct cause_window){.row = row, .blame = blame, .origin = origin});
-    add_amounts(&cause->windows.at[cause->windows.count - 1].amounts, blame, origin->change);
-    add_amounts(&cause->amounts, blame, origin->change);
+    struct cause_window *window = &cause->windows.at[cause->windows.count - 1];
+    cause_amounts_add(&window->amounts, cause_amounts_of(blame, origin->change));
+    cause_amounts_add(&cause->amounts, cause_amounts_of(blame, origin->change));
+    for (size_t kind = 0; origin->waste && kind < WASTE_KINDS; kind++) {
+        new_waste_add(&window->waste[kind], &origin->waste[kind]);
+        new_waste_add(&cause->waste[kind], &origin->waste[kind]);
+    }
+    tally->has_waste |= origin->waste != NULL;
+    tally->rose |= blame_is_rise(blame, origin->change);
     cause->has_net &= blame->has_net;
     cause->has_peak &= blame->has_peak;
     EACH_SITE_AXIS(axis)
@@ -77,6 +80,8 @@ static void weigh(struct tallies *tallies)
 static int heaviest_first(const void *left, const void *right)
 {
     const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
+    if (a->comes_first != b->comes_first)
+        return ORDER(b->comes_first, a->comes_first);
     return a->weight != b->weight ? ORDER(b->weight, a->weight) : ORDER(a->order, b->order);
 }
 
@@ -86,33 +91,56 @@ static int largest_window_first(const void *left, const void *right)
     return a->size != b->size ? ORDER(b->size, a->size) : strcmp(a->row->key, b->row->key);
 }
 
-static struct cause finished(struct cause cause)
+static struct cause finished(const struct tally *tally)
 {
+    struct cause cause = tally->cause;
     EACH(window, cause.windows)
         window->size = fabsl(cause_amount(&window->amounts, cause.axis));
     SORT(cause.windows, largest_window_first);
     cause.origin = cause.windows.at[0].origin;
+    cause.name = cause.origin->chain.at[0]->function->name;
+    cause.kind = tally->rose || tally->has_waste ? kind_of_rise(&cause) : CAUSE_FALL;
     return cause;
 }
 
-/* Whether a window's first origin is something else than its first row. */
+/* Whether a window's origins are anything else than its first rows, with the same figures. */
 static bool says_more_than_rows(const struct blame *blame)
 {
-    const struct origin *origin = blame->origins.at[0];
-    const struct function_delta *delta = blame->deltas.at;
-    return !delta || origin->chain.at[0]->function != delta->chain.at[0]->function;
+    for (size_t i = 0; i < blame->origins.count; i++) {
+        const struct origin *origin = blame->origins.at[i];
+        const struct function_delta *delta = i < blame->deltas.count ? &blame->deltas.at[i] : NULL;
+        if (!delta || origin->chain.at[0]->function != delta->chain.at[0]->function ||
+            !change_is_zero_but_for_peak(change_sum(origin->change, change_negated(delta->change))))
+            return true;
+    }
+    return false;
 }
 
-bool causes_explain(const struct verdict *verdict, const struct row *row, const struct blame *blame)
+static bool explains_result(const struct verdict *verdict, const struct row *row, const struct blame *blame)
 {
-    if (blame->is_whole || blame->origins.count == 0)
-        return false;
+    if (row->accepted && !verdict->budget && row_has_status(row, STATUS_REGRESSED))
+        return true;
     if (verdict->result == RESULT_REGRESSED || verdict->budget)
         return row->regressed;
     if (row_is_unstable(row) || row->presence != MATCHED || row->why || row->is_tool)
         return false;
     return verdict->result == RESULT_IMPROVED ? row_has_status(row, STATUS_IMPROVED) && !row->accepted
                                               : row_is_notable(row) || blame->fell_unjudged;
+}
+
+void causes_select(const struct verdict *verdict, const struct row *row, struct blame *blame)
+{
+    bool is_listed = explains_result(verdict, row, blame);
+    if (!is_listed && verdict->rules->gates_waste && !row->is_tool && !row->is_excused &&
+        !row_is_unstable(row)) {
+        uint32_t kept = 0;
+        EACH(origin, blame->origins)
+            if ((*origin)->waste)
+                blame->origins.at[kept++] = *origin;
+        blame->origins.count = kept;
+        is_listed = true;
+    }
+    blame->has_causes = is_listed && !blame->is_whole && blame->origins.count > 0;
 }
 
 const struct causes *causes_find(const struct verdict *verdict, const struct blame *const *blames)
@@ -127,12 +155,17 @@ const struct causes *causes_find(const struct verdict *verdict, const struct bla
         EACH(origin, blame->origins)
             add_origin(tally_for(&tallies, *origin), row, blame, *origin);
         causes.window_count++;
-        causes.leads |= causes.window_count > 1 || says_more_than_rows(blame);
+        if (row->presence == MATCHED)
+            cause_amounts_add(&causes.rest, cause_amounts_of(blame, blame_without_origins(blame)));
+        causes.leads |= causes.window_count > 1 || says_more_than_rows(blame) ||
+                        (verdict->rules->gates_waste && !row->regressed);
     }
     weigh(&tallies);
+    EACH(tally, tallies.list)
+        (*tally)->comes_first = verdict->rules->gates_waste && (*tally)->has_waste;
     SORT(tallies.list, heaviest_first);
     EACH(tally, tallies.list)
-        PUSH(causes.list, finished((*tally)->cause));
+        PUSH(causes.list, finished(*tally));
     map_free(&tallies.by_place);
     return causes.list.count > 0 ? mem_copy(&causes, sizeof causes) : NULL;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "load/frames/source_text.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 const struct source_file *edits_version(struct edits *edits, const struct changed_file *changes)
@@ -73,24 +74,6 @@ static void index_definitions(struct edits *edits, enum side side)
     }
 }
 
-static void list_edited(struct edits *edits)
-{
-    EACH(path, edits->hunks->paths[HEAD]) {
-        const struct source_file *file = source_at(edits, HEAD, *path);
-        if (file->outline)
-            EACH(definition, file->outline->definitions)
-                if (!definition->is_from_macro && edits_state(edits, file, definition) == EDITED)
-                    PUSH(edits->edited, (struct edited_definition){definition, file});
-    }
-    EACH(edited, edits->edited) {
-        void **slot = map_slot(&edits->edited_by_name, edited->definition->name);
-        const struct edited_definition *known = *slot;
-        /* A type comes before its constructors. */
-        if (!known || edited->definition->kind == DEFINES_TYPE)
-            *slot = edited;
-    }
-}
-
 struct edits *edits_new(const struct hunks *hunks)
 {
     if (!hunks)
@@ -98,16 +81,89 @@ struct edits *edits_new(const struct hunks *hunks)
     struct edits *edits = NEW(struct edits, .hunks = hunks);
     index_definitions(edits, BASE);
     index_definitions(edits, HEAD);
-    list_edited(edits);
     return edits;
+}
+
+/* What head's debug information says was compiled. */
+struct compiled {
+    struct map files; /* those of the diff, by path */
+    struct map names; /* the base names of all files, and the full names of the definitions in `files` */
+    bool has_units;   /* every C and C++ file that was compiled is known, but not every header */
+};
+
+static void add_compiled(struct compiled *compiled, struct edits *edits, const char *path)
+{
+    if (!path)
+        return;
+    *map_slot(&compiled->names, basename(path)) = compiled;
+    const struct changed_file *changes = hunks_file(edits->hunks, HEAD, path);
+    if (!changes || map_get(&compiled->files, changes->path))
+        return;
+    *map_slot(&compiled->files, changes->path) = compiled;
+    const struct outline *outline = edits_version(edits, changes)->outline;
+    if (outline)
+        EACH(definition, outline->definitions)
+            *map_slot(&compiled->names, edits_full_name(definition)) = compiled;
+}
+
+/* A header that debug information does not name may still have been included. It is taken to be an unused
+ * copy, such as an amalgamation, only if its name or the definition's is also in a file that was compiled. */
+static bool may_be_compiled(const struct compiled *compiled, const char *path,
+                            const struct definition *definition)
+{
+    return map_get(&compiled->files, path) ||
+           !((compiled->has_units && fnmatch("*.@(c|cc|cpp|cxx)", path, FNM_EXTMATCH) == 0) ||
+             map_get(&compiled->names, basename(path)) ||
+             map_get(&compiled->names, edits_full_name(definition)));
+}
+
+static bool is_listed(struct edits *edits, const struct source_file *file,
+                      const struct definition *definition)
+{
+    const enum edit_state state = edits_state(edits, file, definition);
+    if (definition->is_from_macro || state == UNEDITED)
+        return false;
+    /* A function that was removed still matters if nothing called it by name, as with a destructor. */
+    return file->changes->side == HEAD ? state == EDITED
+                                       : definition->kind == DEFINES_FUNCTION &&
+                                             changed_file_line(file->changes, definition->first->line) &&
+                                             changed_file_line(file->changes, definition->last->line);
+}
+
+void edits_list_definitions(struct edits *edits, const struct run *head)
+{
+    struct compiled compiled = {0};
+    EACH(module, head->stack_table.modules) {
+        compiled.has_units |= (*module)->units.count > 0;
+        EACH(unit, (*module)->units)
+            add_compiled(&compiled, edits, *unit);
+        EACH(type, (*module)->types)
+            add_compiled(&compiled, edits, type->file);
+        EACH(frame, (*module)->frames)
+            EACH(location, (*frame)->locations)
+                add_compiled(&compiled, edits, location->file);
+    }
+    for (enum side side = SIDES; side-- > 0;)
+        EACH(path, edits->hunks->paths[side]) {
+            const struct source_file *file = source_at(edits, side, *path);
+            if (file->outline)
+                EACH(definition, file->outline->definitions)
+                    if (is_listed(edits, file, definition) && may_be_compiled(&compiled, *path, definition))
+                        PUSH(edits->edited, (struct edited_definition){definition, .file = file});
+        }
+    for (size_t i = edits->edited.count; i-- > 0;) {
+        void **first = map_slot(&edits->edited_by_name, edits->edited.at[i].definition->name);
+        edits->edited.at[i].next = *first;
+        *first = &edits->edited.at[i];
+    }
+    map_free(&compiled.files);
+    map_free(&compiled.names);
 }
 
 bool edits_touch_function(struct edits *edits, enum side side, const char *file, int64_t line)
 {
-    const struct changed_file *changes = hunks_file(edits ? edits->hunks : NULL, side, file);
-    if (!changes)
-        return false;
-    const struct source_file *source = edits_version(edits, changes);
-    const struct definition *function = outline_find(source->outline, DEFINES_FUNCTION, line);
+    const struct changed_file *changes = hunks_file(edits->hunks, side, file);
+    const struct source_file *source = changes ? edits_version(edits, changes) : NULL;
+    const struct definition *function = source ? outline_find(source->outline, DEFINES_FUNCTION, line) : NULL;
     return function && edits_state(edits, source, function) != UNEDITED;
 }

@@ -19,29 +19,33 @@ struct source_file {
     const struct changed_file *changes; /* or NULL if the diff leaves it alone */
 };
 
-/* A definition that both sides have, that differs between them, and that other code can name. */
+/* A definition that the diff edits or removes, and that other code can name. */
 struct edited_definition {
-    const struct definition *definition;
+    const struct definition *definition; /* head's, unless it was removed */
     const struct source_file *file;
+    const struct edited_definition *next; /* another with the same name, such as an overload; or NULL */
 };
 
 struct edits {
     const struct hunks *hunks;
-    struct map files[SIDES];                       /* by path */
-    struct map hashes[SIDES], names[SIDES];        /* of the definitions in the changed files */
-    VECTOR(struct edited_definition) edited;       /* head's */
-    struct map edited_by_name;                     /* the first of each name */
-    struct map edits_by_line, lines_by_definition; /* kept here by origins/edited_lines.c */
-    struct map frames;                             /* kept here by origins/frame_edits.c */
+    struct map files[SIDES];                 /* by path */
+    struct map hashes[SIDES], names[SIDES];  /* of the definitions in the changed files */
+    VECTOR(struct edited_definition) edited; /* see edits_list_definitions */
+    struct map edited_by_name;
+    struct map lines_by_definition; /* a cache for origins/edited_lines.c */
+    struct map frames;              /* a cache for origins/frame_edits.c */
 };
 
 /* Outlines the changed files. Returns NULL if `hunks` is NULL. */
 struct edits *edits_new(const struct hunks *hunks);
 
+/* Fills in `edited`, leaving out what was not compiled into the programs that `head` ran. */
+void edits_list_definitions(struct edits *edits, const struct run *head);
+
 /* The file that debug information names. Only one that lies in the repository is read. */
 const struct source_file *edits_file(struct edits *edits, enum side side, const char *path);
 
-/* The edited definition that a word names, or NULL. */
+/* The first edited definition that a word names, or NULL. */
 const struct edited_definition *edits_named(const struct edits *edits, const struct token *token);
 
 enum edit_state edits_state(struct edits *edits, const struct source_file *file,

@@ -114,7 +114,7 @@ line_groups line_groups_list(const struct signed_sites *sites, enum line_matchin
     line_groups found = {0};
     for (site_range_sort(range); range.count > 0;) {
         const struct site_range same = site_range_take(&range);
-        PUSH(found, (struct line_group){same, signed_sites_sum(sites, same), .side = same.at->side});
+        PUSH(found, (struct line_group){same, site_range_sum(same), .side = same.at->side});
     }
     if (matching == BY_PLACE_THEN_SUM)
         match_by_place(&found, sites->edits ? sites->edits->hunks : NULL);

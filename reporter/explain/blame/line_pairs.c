@@ -111,7 +111,7 @@ line_pairs line_pairs_list(const struct signed_sites *sites, struct site_range r
     line_pairs pairs = {0};
     for (site_range_sort(range); range.count > 0;) {
         const struct site_range same = site_range_take(&range);
-        PUSH(pairs, (struct line_pair){same, signed_sites_sum(sites, same)});
+        PUSH(pairs, (struct line_pair){same, site_range_sum(same)});
     }
     return pairs;
 }

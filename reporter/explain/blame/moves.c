@@ -13,7 +13,7 @@ static function_groups group_by_function(struct signed_sites *sites)
     while (rest.count > 0) {
         const struct site_range range = site_range_take(&rest);
         PUSH(groups, (struct function_group){cursor_source(range.at->cursor)->function, range,
-                                             .change = signed_sites_sum(sites, range)});
+                                             .change = site_range_sum(range)});
     }
     return groups;
 }
@@ -111,8 +111,7 @@ static bool cancel_shares(const struct caller_share *shares, size_t count, struc
 }
 
 /* Returns whether any entry moved. */
-static bool fold_into_callers(const struct signed_sites *sites, const function_groups *groups,
-                              bool only_one_sided)
+static bool fold_into_callers(const function_groups *groups, bool only_one_sided)
 {
     VECTOR(struct caller_share) shares = {0};
     struct map owners = {0};
@@ -127,7 +126,7 @@ static bool fold_into_callers(const struct signed_sites *sites, const function_g
         }
         for (site_range_sort(rest); rest.count > 0 && rest.at->key != UINT32_MAX;) {
             const struct site_range range = site_range_take(&rest);
-            PUSH(shares, (struct caller_share){range.at->key, range, signed_sites_sum(sites, range)});
+            PUSH(shares, (struct caller_share){range.at->key, range, site_range_sum(range)});
         }
     }
     SORT(shares, by_caller);
@@ -146,29 +145,16 @@ static bool fold_into_callers(const struct signed_sites *sites, const function_g
     return moved;
 }
 
-/* Inlining without debug information, or a helper taken out of its caller, leaves a function on one side
- * only. What it allocates shows under the caller on the other. */
-static bool fold_one_sided(const struct signed_sites *sites, const function_groups *groups)
-{
-    return fold_into_callers(sites, groups, true);
-}
-
-/* The same goes for a function that is inlined in some of its callers only. */
-static bool fold_any(const struct signed_sites *sites, const function_groups *groups)
-{
-    return fold_into_callers(sites, groups, false);
-}
-
 function_groups moves_cancel(struct signed_sites *sites, struct blame *blame)
 {
     function_groups groups = group_by_function(sites);
     if (blame->is_whole)
         return groups;
     cancel_renames(&groups, blame);
-    bool (*const passes[])(const struct signed_sites *, const function_groups *) = {tail_calls_cancel,
-                                                                                    fold_one_sided, fold_any};
-    for (size_t i = 0; i < LENGTH(passes); i++)
-        if (passes[i](sites, &groups)) {
+    /* Without debug information, what an inlined function allocates shows under its caller. A function that
+     * only one side has is tried first, and then one that is inlined in some of its callers only. */
+    for (unsigned pass = 0; pass < 3; pass++)
+        if (pass == 0 ? tail_calls_cancel(sites, &groups) : fold_into_callers(&groups, pass == 1)) {
             mem_free(groups.at);
             groups = group_by_function(sites);
             blame->moves.count = 0;

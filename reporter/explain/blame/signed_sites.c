@@ -1,6 +1,8 @@
 /* Sorts, sums and ranks signed entries. */
 #include "explain/blame/signed_sites.h"
 
+#include "explain/profile/waste.h"
+
 #include <math.h>
 
 static int by_key(const void *left, const void *right)
@@ -35,30 +37,52 @@ const struct signed_site *site_range_heaviest(struct site_range range, enum side
     return best;
 }
 
-static struct change change_of(const struct signed_sites *sites, const struct signed_site *entry)
-{
-    const struct site *site = entry->site;
-    const int128 weight = sites->weights[entry->side], scale = sites->blame->scale;
-    return (struct change){weight * site->allocs, weight * site->bytes,
-                           sites->blame->has_net ? weight * (site->bytes - site->freed_bytes) : 0,
-                           (entry->side == BASE ? -scale : scale) * entry->peak};
-}
-
-struct change signed_sites_sum(const struct signed_sites *sites, struct site_range range)
+struct change site_range_sum(struct site_range range)
 {
     struct change sum = {0};
     for (size_t i = 0; i < range.count; i++)
-        sum = change_sum(sum, change_of(sites, &range.at[i]));
+        sum = change_sum(sum, range.at[i].change);
     return sum;
 }
 
-struct change signed_sites_side_sum(const struct signed_sites *sites, struct site_range range, enum side side)
+/* Adds an entry that has no allocations of its own. */
+static void add_figure(struct signed_sites *sites, struct signed_site entry, const struct run *run,
+                       uint32_t stack)
 {
-    struct change sum = {0};
-    for (size_t i = 0; i < range.count; i++)
-        if (range.at[i].side == side)
-            sum = change_sum(sum, change_of(sites, &range.at[i]));
-    return side == BASE ? change_negated(sum) : sum;
+    entry.site = NEW(struct site, .stack = stack);
+    entry.cursor = cursor_blamed(&run->stack_table, stack);
+    PUSH(sites->list, entry);
+}
+
+void signed_sites_add(struct signed_sites *sites, enum side side, const struct run *run,
+                      const struct window *window)
+{
+    USE_ARENA(sites->scratch);
+    const struct blame *blame = sites->blame;
+    const int128 weight = sites->weights[side], scale = side == BASE ? -blame->scale : blame->scale;
+    if (side == HEAD)
+        sites->head_stacks = &run->stack_table;
+    EACH_SITE(site, group, window)
+        PUSH(sites->list,
+             (struct signed_site){{weight * site->allocs, weight * site->bytes,
+                                   .net = blame->has_net ? weight * (site->bytes - site->freed_bytes) : 0},
+                                  site,
+                                  .cursor = cursor_blamed(&run->stack_table, site->stack),
+                                  .side = side});
+    if (blame->has_peak)
+        EACH(held, window_history(window)->at_peak)
+            if (held->stack && held->bytes != 0)
+                add_figure(sites, (struct signed_site){{.peak = scale * held->bytes}, .side = side}, run,
+                           held->stack);
+    const wastes found = blame->has_waste ? waste_in_window(sites->scratch, run, window) : (wastes){0};
+    EACH(waste, found)
+        if (waste->kind != WASTE_POOL && waste->stack)
+            add_figure(sites,
+                       (struct signed_site){{.leaked = waste->kind == WASTE_LEAK ? weight * waste->bytes : 0},
+                                            .waste = waste,
+                                            .side = side,
+                                            .is_base_waste = side == BASE},
+                       run, waste->stack);
 }
 
 static long double share_towards(const struct signed_sites *sites, struct change change, enum axis axis)

@@ -4,21 +4,27 @@
 #include "explain/blame/edits.h"
 #include "model/explanation.h"
 
+/* One side's figures for one stack: what it allocated, what it held at the peak, or one kind of its waste. */
 struct signed_site {
+    struct change change; /* negative for base */
     const struct site *site;
+    const struct waste *waste;     /* or NULL */
+    const struct suspect *suspect; /* see origins/suspects.h */
     struct cursor cursor;
-    int64_t peak; /* what the stack held at the window's peak */
     uint32_t key; /* what the entries are sorted by */
     enum side side;
+    bool is_base_waste; /* `side` no longer says this once the entry is added to another part */
 };
 
 struct signed_sites {
     VECTOR(struct signed_site) list;
     int64_t weights[SIDES]; /* each side's sites are multiplied by the other's ops; base's are negative */
     const struct blame *blame;
+    struct arena *scratch; /* lasts until the window is explained */
+    const struct stack_table *head_stacks;
     struct edits *edits;          /* or NULL */
     bool base_has_no_callers;     /* base is the figures kept beside a budget */
-    long double sizes[SITE_AXES]; /* the functions' changes added up without their signs */
+    long double sizes[SITE_AXES]; /* the sums of the absolute values of the functions' changes */
 };
 
 /* Some consecutive entries. */
@@ -32,7 +38,6 @@ struct function_group {
     const struct function *function;
     struct site_range range;
     struct change change;
-    bool is_edited_wrapper; /* see origins/edited_wrappers.h */
 };
 
 typedef VECTOR(struct function_group) function_groups;
@@ -46,11 +51,11 @@ struct site_range site_range_take(struct site_range *range);
 /* The side's entry with the most bytes, or NULL if it has none. */
 const struct signed_site *site_range_heaviest(struct site_range range, enum side side);
 
-struct change signed_sites_sum(const struct signed_sites *sites, struct site_range range);
+struct change site_range_sum(struct site_range range);
 
-/* The sum of one side's entries, without the sign. */
-struct change signed_sites_side_sum(const struct signed_sites *sites, struct site_range range,
-                                    enum side side);
+/* Adds the entries for one side of the window. */
+void signed_sites_add(struct signed_sites *sites, enum side side, const struct run *run,
+                      const struct window *window);
 
 /* Ranks a change among the window's: see struct rank. */
 struct rank signed_sites_rank(const struct signed_sites *sites, struct change change);

@@ -50,8 +50,7 @@ static void add_candidates(struct pairing *pairing, struct function_group *from,
         }
         struct tail_call_candidate *candidate = *slot;
         PUSH(candidate->list, signed_site);
-        candidate->change = change_sum(candidate->change,
-                                       signed_sites_sum(pairing->sites, (struct site_range){signed_site, 1}));
+        candidate->change = change_sum(candidate->change, signed_site->change);
     }
 }
 

@@ -7,7 +7,7 @@
 #include <libiberty/hashtab.h>
 #include <string.h>
 
-enum { NESTING_LIMIT = 64 };
+enum { NESTING_LIMIT = 64, STATEMENT_REACH = 4 /* lines */ };
 
 struct reader {
     struct outline *outline;
@@ -32,15 +32,6 @@ struct header {
     const struct token *variable;  /* the word that is declared, if it is no function */
     bool has_value;                /* an equals sign was seen */
 };
-
-static bool is_any(const struct token *token, const char *const *words)
-{
-    while (*words && !token_is(token, *words))
-        words++;
-    return *words;
-}
-
-#define IS_ANY(token, ...) is_any(token, (const char *const[]){__VA_ARGS__, NULL})
 
 static const char *name_of(const struct token *token)
 {
@@ -89,9 +80,9 @@ static void skip_brackets(struct reader *reader, const char *open, const char *c
     while (reader->at < reader->end) {
         if (reader->at->in_directive) {
             const struct token *name = directive_name(reader);
-            if (IS_ANY(name, "if", "ifdef", "ifndef") && conditions < NESTING_LIMIT)
+            if (TOKEN_IS_ANY(name, "if", "ifdef", "ifndef") && conditions < NESTING_LIMIT)
                 depths[++conditions] = depth;
-            else if (IS_ANY(name, "else", "elif"))
+            else if (TOKEN_IS_ANY(name, "else", "elif"))
                 depth = depths[conditions];
             else if (token_is(name, "endif") && conditions > 0)
                 conditions--;
@@ -108,7 +99,7 @@ static void skip_brackets(struct reader *reader, const char *open, const char *c
 /* Moves past `<...>`, or to the end of the declaration if the bracket was a comparison. */
 static void skip_generics(struct reader *reader)
 {
-    for (size_t depth = 0; reader->at < reader->end && !IS_ANY(reader->at, "{", ";");) {
+    for (size_t depth = 0; reader->at < reader->end && !TOKEN_IS_ANY(reader->at, "{", ";");) {
         const struct token *token = reader->at++;
         depth += token_is(token, "<");
         if (token_is(token, ">") && token->at[-1] != '-' && --depth == 0)
@@ -118,7 +109,8 @@ static void skip_generics(struct reader *reader)
 
 static bool is_attribute(const struct token *word)
 {
-    return IS_ANY(word, "__attribute__", "__declspec", "alignas", "decltype", "noexcept", "throw", "pub");
+    return TOKEN_IS_ANY(word, "__attribute__", "__declspec", "alignas", "decltype", "noexcept", "throw",
+                        "pub");
 }
 
 /* Whether a word is in capitals, as macros such as `API(int)` before a function's own name are. */
@@ -143,7 +135,7 @@ static void read_word(struct header *header, const struct token *token, bool aft
 {
     if (header->has_value)
         return;
-    if (IS_ANY(token, "struct", "class", "union", "enum", "namespace", "impl", "trait", "mod")) {
+    if (TOKEN_IS_ANY(token, "struct", "class", "union", "enum", "namespace", "impl", "trait", "mod")) {
         /* The name of `enum class X` is still that of an enum, and a macro that came first was no function.
          */
         if (!header->keyword && !after_colon && (!header->function || is_macro_like(header->function)))
@@ -160,7 +152,7 @@ static bool is_lone_colon(const struct token *token)
 
 static bool ends_header(const struct token *token, const struct scope *scope)
 {
-    return IS_ANY(token, "{", "}", ";") || (scope->is_enum && token_is(token, ","));
+    return TOKEN_IS_ANY(token, "{", "}", ";") || (scope->is_enum && token_is(token, ","));
 }
 
 /* Reads up to the token that ends the header. The first token of a file is never looked behind. */
@@ -214,7 +206,7 @@ static const char *call_text(const struct token *macro, const struct token *end)
 static void read_function(struct reader *reader, const struct scope *scope, const struct header *header)
 {
     skip_brackets(reader, "{", "}");
-    while (reader->at < reader->end && IS_ANY(reader->at, ",", "{")) {
+    while (reader->at < reader->end && TOKEN_IS_ANY(reader->at, ",", "{")) {
         read_header(reader, scope);
         if (reader->at == reader->end || !token_is(reader->at, "{"))
             break;
@@ -233,8 +225,8 @@ static void read_function(struct reader *reader, const struct scope *scope, cons
 
 static void read_scope(struct reader *reader, struct scope *outer, const struct header *header)
 {
-    const bool is_type = header->keyword && IS_ANY(header->keyword, "struct", "class", "union", "enum");
-    const bool is_named = header->keyword && !IS_ANY(header->keyword, "namespace", "mod");
+    const bool is_type = header->keyword && TOKEN_IS_ANY(header->keyword, "struct", "class", "union", "enum");
+    const bool is_named = header->keyword && !TOKEN_IS_ANY(header->keyword, "namespace", "mod");
     struct scope scope = {is_named ? name_of(header->type_name) : outer->name,
                           is_named || !header->type_name
                               ? outer->space
@@ -269,7 +261,7 @@ static void read_value(struct reader *reader, struct scope *scope, const struct 
 
 static bool is_label(const struct reader *reader)
 {
-    return IS_ANY(reader->at, "public", "private", "protected") && reader->at + 1 < reader->end &&
+    return TOKEN_IS_ANY(reader->at, "public", "private", "protected") && reader->at + 1 < reader->end &&
            token_is(reader->at + 1, ":");
 }
 
@@ -294,7 +286,7 @@ static void read_declarations(struct reader *reader, struct scope *scope)
             read_directive(reader);
         else if (is_label(reader))
             reader->at += 2;
-        else if (!IS_ANY(reader->at, ";", ",", "}"))
+        else if (!TOKEN_IS_ANY(reader->at, ";", ",", "}"))
             read_declaration(reader, scope);
         else if (token_is(reader->at++, "}") && scope->depth > 0)
             return;
@@ -337,4 +329,29 @@ struct token_range outline_line(const struct outline *outline, int64_t line)
     while (high < outline->tokens.count && all[high].line == line)
         high++;
     return all ? (struct token_range){all + low, all + high} : (struct token_range){0};
+}
+
+static bool ends_statement(const struct token *token)
+{
+    return token->in_directive || TOKEN_IS_ANY(token, ";", "{", "}");
+}
+
+struct token_range outline_statement(const struct outline *outline, int64_t line)
+{
+    struct token_range range = outline_line(outline, line);
+    if (range.first == range.end || range.first->in_directive)
+        return range;
+    const struct token *first = outline->tokens.at, *end = first + outline->tokens.count;
+    while (range.first > first && !ends_statement(range.first - 1) &&
+           range.first[-1].line + STATEMENT_REACH >= line)
+        range.first--;
+    while (range.end < end && !ends_statement(range.end - 1) && range.end->line <= line + STATEMENT_REACH)
+        range.end++;
+    return range;
+}
+
+struct token_range definition_tokens(const struct definition *definition)
+{
+    return definition ? (struct token_range){definition->first, definition->last + 1}
+                      : (struct token_range){0};
 }

@@ -36,3 +36,9 @@ struct token_range {
 
 /* The tokens that start on a line. */
 struct token_range outline_line(const struct outline *outline, int64_t line);
+
+/* The same, with the rest of the statements that the line is part of, up to a few lines either way. */
+struct token_range outline_statement(const struct outline *outline, int64_t line);
+
+/* All of a definition's tokens. The range is empty for NULL. */
+struct token_range definition_tokens(const struct definition *definition);

@@ -113,6 +113,13 @@ bool token_is(const struct token *token, const char *text)
            memcmp(token->at, text, token->length) == 0;
 }
 
+bool token_is_any(const struct token *token, const char *const *texts)
+{
+    while (*texts && !token_is(token, *texts))
+        texts++;
+    return *texts;
+}
+
 bool token_same(const struct token *a, const struct token *b)
 {
     return a->length == b->length && memcmp(a->at, b->at, a->length) == 0;

@@ -15,4 +15,6 @@ typedef VECTOR(struct token) tokens;
 tokens tokens_read(const char *text, bool is_rust);
 
 bool token_is(const struct token *token, const char *text);
+bool token_is_any(const struct token *token, const char *const *texts);
+#define TOKEN_IS_ANY(token, ...) token_is_any(token, (const char *const[]){__VA_ARGS__, NULL})
 bool token_same(const struct token *a, const struct token *b);

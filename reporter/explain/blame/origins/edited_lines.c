@@ -1,28 +1,76 @@
-/* Scores each edited line by its words, and by its distance from the line that allocates. */
+/* An edited line bears on an allocation through control flow (it decides whether the call runs) or through
+ * data (it uses the same names). Words such as `free` and `reserve` count where they fit the symptom. */
 #include "explain/blame/origins/edited_lines.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* What counts towards the choice of a line, against its distance in lines. */
-enum {
-    RELEASES = 8000,
-    SHARES_A_WORD = 1000,
-    WORDS_COUNTED = 3,
-    SPEAKS_OF_SIZE = 700,
-    ASSIGNS = 300,
-    ON_HEAD_SIDE = 10
+/* The first four are alternatives, of which the highest counts. One of the rest may be added to it. */
+enum relevance {
+    IS_THE_CALL = 55,
+    CONTROLS_THE_CALL = 40,
+    MOST_FOR_NAMES = 30,
+    RETURNS_EARLY = 20,
+
+    RELEASES = 80, /* for a lifetime; half as much for a `return`, which may skip a release */
+    RESERVES = 70, /* for growth; half as much if the line shares no name with the stack */
+    NAMES_A_SIZE = 8,
 };
+
+enum { SHARED_NAME = 12, SHARED_MEMBER = 8, ASSIGNED_NAME = 8 };
 
 /* One side's version of an edited line. */
-struct candidate {
-    const struct source_file *version;
-    int64_t line;
+struct edited_line {
+    struct edit edit;
     int64_t place; /* where it stands in the definition's own version */
     struct token_range words;
+    struct token_range controlled; /* the statement or block that it is the condition of, or nothing */
+    bool is_moved;                 /* the other side has the same text among the definition's edited lines */
+    bool releases, reserves, names_size;
 };
 
-typedef VECTOR(struct candidate) candidates;
+typedef VECTOR(struct edited_line) edited_lines;
+
+/* Whether any identifier has one of the parts in it, as `list_free` has "free". */
+static bool has_part(struct token_range words, const char *const *parts)
+{
+    for (const struct token *token = words.first; token < words.end; token++)
+        for (const char *const *part = parts;
+             *part && token->kind == TOKEN_WORD && !token_is(token, "size_t"); part++)
+            for (size_t length = strlen(*part), at = 0; at + length <= token->length; at++)
+                if (strncasecmp(token->at + at, *part, length) == 0)
+                    return true;
+    return false;
+}
+
+#define HAS_PART(words, ...) has_part(words, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool has_exit(struct token_range words)
+{
+    for (const struct token *token = words.first; token < words.end; token++)
+        if (TOKEN_IS_ANY(token, "return", "continue", "break", "goto", "throw"))
+            return true;
+    return false;
+}
+
+/* From the `if` or the loop that a line is part of, to the end of its body. */
+static struct token_range controlled_by(const struct outline *outline, int64_t line)
+{
+    const struct token_range statement = outline_statement(outline, line);
+    const struct token *first = statement.first, *end = outline->tokens.at + outline->tokens.count;
+    while (first < statement.end &&
+           !TOKEN_IS_ANY(first, "if", "else", "for", "while", "loop", "switch", "match"))
+        first++;
+    if (first == statement.end || first->in_directive || first->line > line)
+        return (struct token_range){0};
+    const struct token *last = first;
+    for (int depth = 0; last + 1 < end; last++) {
+        depth += TOKEN_IS_ANY(last, "(", "{") - TOKEN_IS_ANY(last, ")", "}");
+        if (depth <= 0 && TOKEN_IS_ANY(last, ";", "}"))
+            break;
+    }
+    return (struct token_range){first, last + 1};
+}
 
 static bool has_code(struct token_range words)
 {
@@ -32,167 +80,179 @@ static bool has_code(struct token_range words)
     return false;
 }
 
-/* A line says nothing if it has no code, or only its indentation changed, or it is in a type but declares no
- * member. */
-static void add_hunk(candidates *found, const struct source_file *file, const struct definition *definition,
+static struct edited_line line_of(const struct source_file *version, const struct changed_line *line,
+                                  const struct definition *definition, int64_t place)
+{
+    const struct token_range words = outline_line(version->outline, line->number);
+    return (struct edited_line){
+        {line->path, line->number, line->text, version->changes->side, .name = edits_full_name(definition)},
+        place,
+        words,
+        controlled_by(version->outline, line->number),
+        .releases =
+            HAS_PART(words, "free", "delete", "release", "destroy", "dealloc", "unref", "decref", "drop",
+                     "forget", "leak", "dispose", "clear", "clean", "close", "reset", "erase"),
+        .reserves = definition->kind == DEFINES_FUNCTION &&
+                    HAS_PART(words, "reserve", "capacity", "prealloc", "presize", "resize", "shrink"),
+        .names_size = HAS_PART(words, "alloc", "size", "cap", "reserve", "clone", "copy", "dup", "move")};
+}
+
+/* Adds one version's lines of a hunk. In a type, only those that declare a member count. */
+static void add_hunk(edited_lines *lines, const struct source_file *file, const struct definition *definition,
                      const struct source_file *version, const struct hunk *hunk)
 {
     const enum side own = file->changes->side, side = version->changes->side;
-    for (int64_t line = hunk->first[side]; version->outline && line < hunk->first[side] + hunk->count[side];
-         line++) {
+    for (int64_t number = hunk->first[side];
+         version->outline && number < hunk->first[side] + hunk->count[side]; number++) {
         /* The other side's lines stand where the hunk starts. */
-        const int64_t place = side == own ? line : hunk->first[own];
+        const int64_t place = side == own ? number : hunk->first[own];
         const bool is_before = side != own && hunk->count[own] == 0 && place == definition->first->line;
         if (place < definition->first->line || place > definition->last->line || is_before ||
-            (definition->kind == DEFINES_TYPE && !outline_find(version->outline, DEFINES_VALUE, line)))
+            (definition->kind == DEFINES_TYPE && !outline_find(version->outline, DEFINES_VALUE, number)))
             continue;
-        const struct token_range words = outline_line(version->outline, line);
-        if (has_code(words) && changed_file_map_line(version->changes, line) == 0)
-            PUSH(*found, (struct candidate){version, line, place, words});
+        const struct changed_line *line = changed_file_line(version->changes, number);
+        if (line && has_code(outline_line(version->outline, number)))
+            PUSH(*lines, line_of(version, line, definition, place));
     }
 }
 
-static const candidates *candidates_in(struct edits *edits, const struct source_file *file,
-                                       const struct definition *definition)
+static void mark_moved(const edited_lines *lines)
+{
+    struct map texts[SIDES] = {0};
+    EACH(line, *lines)
+        *map_slot(&texts[line->edit.side], line->edit.text) = line;
+    EACH(line, *lines)
+        line->is_moved = map_get(&texts[!line->edit.side], line->edit.text);
+    map_free(&texts[BASE]);
+    map_free(&texts[HEAD]);
+}
+
+static const edited_lines *lines_in(struct edits *edits, const struct source_file *file,
+                                    const struct definition *definition)
 {
     void **slot = map_pair_slot(&edits->lines_by_definition, (uintptr_t)definition, 0);
     if (*slot)
         return *slot;
-    candidates *found = *slot = NEW(candidates, 0);
+    edited_lines *lines = *slot = NEW(edited_lines, 0);
     if (file->changes)
         EACH(hunk, file->changes->hunks) {
-            add_hunk(found, file, definition, file, hunk);
+            add_hunk(lines, file, definition, file, hunk);
             if (file->changes->other)
-                add_hunk(found, file, definition, edits_version(edits, file->changes->other), hunk);
+                add_hunk(lines, file, definition, edits_version(edits, file->changes->other), hunk);
         }
-    return found;
+    mark_moved(lines);
+    return lines;
 }
 
-static bool contains_any(const struct token *token, const char *const *parts)
+static bool is_name(const struct token *token)
 {
-    char word[128];
-    if (token->kind != TOKEN_WORD || token->length >= sizeof word)
-        return false;
-    *(char *)mempcpy(word, token->at, token->length) = '\0';
-    while (*parts && !strcasestr(word, *parts))
-        parts++;
-    return *parts;
+    return token->kind == TOKEN_WORD &&
+           !TOKEN_IS_ANY(token, "if", "else", "for", "while", "return", "const", "struct", "void", "char",
+                         "int", "size_t", "sizeof", "NULL", "let", "mut", "self", "this", "auto", "std",
+                         "static", "unsigned");
 }
 
-static bool releases(struct token_range words)
+/* Whether `whole` has the tokens of `part` in a row. */
+static bool contains(struct token_range whole, struct token_range part)
 {
-    static const char *const parts[] = {"free",   "delete", "release", "destroy", "dealloc", "unref",
-                                        "decref", "drop",   "forget",  "leak",    "dispose", "clear",
-                                        "clean",  "close",  "reset",   "erase",   NULL};
-    for (const struct token *token = words.first; token < words.end; token++)
-        if (contains_any(token, parts))
+    const ptrdiff_t length = part.end - part.first;
+    for (const struct token *start = whole.first; length > 0 && whole.end - start >= length; start++) {
+        ptrdiff_t same = 0;
+        while (same < length && token_same(start + same, part.first + same))
+            same++;
+        if (same == length)
             return true;
+    }
     return false;
 }
 
-static bool is_keyword(const struct token *token)
+/* Whether the word follows `.` or `->`, or is spelt as C++ members often are: `m_size` or `size_`. */
+static bool is_member(const struct token *word, struct token_range words)
 {
-    static const char *const keywords[] = {"if",   "else", "for",  "while",  "return", "const",  "struct",
-                                           "void", "char", "int",  "size_t", "sizeof", "NULL",   "let",
-                                           "mut",  "self", "this", "auto",   "std",    "static", "unsigned"};
-    for (size_t i = 0; i < LENGTH(keywords); i++)
-        if (token_is(token, keywords[i]))
-            return true;
-    return false;
-}
-
-static bool is_among(const struct token *token, struct token_range words)
-{
-    for (const struct token *other = words.first; other < words.end; other++)
-        if (token_same(token, other))
-            return true;
-    return false;
+    return word->at[word->length - 1] == '_' || strncmp(word->at, "m_", 2) == 0 ||
+           (word > words.first &&
+            (token_is(word - 1, ".") || (token_is(word - 1, ">") && word[-1].at + 1 == word->at)));
 }
 
 /* Whether the word is followed by `=`, `+=` or the like, and not by `==`. */
-static bool is_assigned(const struct token *token, struct token_range words)
+static bool is_assigned(const struct token *word, struct token_range words)
 {
-    const struct token *next = token + 1;
+    const struct token *next = word + 1;
     next += next < words.end && next->kind == TOKEN_SYMBOL && strchr("+-*/|", *next->at);
     return next < words.end && token_is(next, "=") && next->at[1] != '=';
 }
 
-static int64_t score_of(struct token_range words, struct token_range near, enum concern concern)
+static int shared_names(struct token_range words, const struct stack_clues *clues)
 {
-    static const char *const size_parts[] = {"alloc", "size", "capacity", "reserve",
-                                             "clone", "copy", "dup",      NULL};
-    int64_t shared = 0;
-    bool speaks_of_size = false, assigns = false;
+    int sum = 0;
     for (const struct token *token = words.first; token < words.end; token++) {
-        const bool is_shared = token->kind == TOKEN_WORD && !is_keyword(token) && is_among(token, near) &&
-                               !is_among(token, (struct token_range){words.first, token});
-        shared += is_shared && shared < WORDS_COUNTED;
-        assigns |= is_shared && is_assigned(token, words);
-        speaks_of_size |= !token_is(token, "size_t") && contains_any(token, size_parts);
+        const struct token_range word = {token, token + 1};
+        if (!is_name(token) || contains((struct token_range){words.first, token}, word))
+            continue;
+        if (contains(clues->call, word) || contains(clues->allocation, word))
+            sum += SHARED_NAME + (is_assigned(token, words) ? ASSIGNED_NAME : 0);
+        else if (is_member(token, words) && contains(clues->allocator, word))
+            sum += SHARED_MEMBER;
     }
-    if (concern == CONCERN_LIFETIMES)
-        return shared * SHARES_A_WORD + (releases(words) ? RELEASES : 0);
-    return shared * SHARES_A_WORD + (speaks_of_size ? SPEAKS_OF_SIZE : 0) + (assigns ? ASSIGNS : 0);
+    return sum < MOST_FOR_NAMES ? sum : MOST_FOR_NAMES;
 }
 
-const struct edit *edited_line_in(struct edits *edits, const struct source_file *file,
-                                  const struct definition *definition, int64_t near, enum concern concern)
+static int control_over(const struct edited_line *line, const struct stack_clues *clues)
 {
-    const struct token_range near_words = outline_line(file->outline, near);
-    const struct candidate *best = NULL;
-    int64_t best_score = 0;
-    EACH(candidate, *candidates_in(edits, file, definition)) {
-        const int64_t score = score_of(candidate->words, near_words, concern) +
-                              (candidate->version->changes->side == HEAD ? ON_HEAD_SIDE : 0) -
-                              labs(candidate->place - (near ? near : definition->first->line));
-        if (!best || score > best_score) {
-            best = candidate;
-            best_score = score;
+    if (clues->line == 0)
+        return 0;
+    if (clues->call.first <= line->words.first && line->words.end <= clues->call.end)
+        return IS_THE_CALL;
+    if (contains(line->controlled, clues->call))
+        return CONTROLS_THE_CALL;
+    return line->place <= clues->line && (has_exit(line->controlled) || has_exit(line->words)) ? RETURNS_EARLY
+                                                                                               : 0;
+}
+
+static int relevance_of(const struct edited_line *line, const struct stack_clues *clues)
+{
+    const int names = shared_names(line->words, clues), control = control_over(line, clues);
+    int relevance = (names > control ? names : control) / (line->is_moved ? 2 : 1);
+    if (clues->symptom == SYMPTOM_LIFETIMES)
+        return relevance + (line->releases          ? RELEASES
+                            : has_exit(line->words) ? RELEASES / 2
+                                                    : 0) /
+                               (line->is_moved ? 2 : 1);
+    if (clues->symptom == SYMPTOM_GROWTH && line->reserves && !line->is_moved)
+        return relevance + (names > 0 ? RESERVES : RESERVES / 2);
+    return relevance + (line->names_size && control < CONTROLS_THE_CALL ? NAMES_A_SIZE : 0);
+}
+
+/* Of two lines that are as relevant, the better is head's, and then the nearer to the call. */
+static bool wins_tie(const struct edited_line *line, const struct edited_line *best, int64_t call)
+{
+    return line->edit.side != best->edit.side ? line->edit.side == HEAD
+                                              : labs(line->place - call) < labs(best->place - call);
+}
+
+struct rated_edit edited_lines_best(struct edits *edits, const struct source_file *file,
+                                    const struct definition *definition, const struct stack_clues *clues)
+{
+    const struct edited_line *best = NULL;
+    int highest = 0;
+    EACH(line, *lines_in(edits, file, definition)) {
+        /* A line that moved is shown where head has it, and never as removed. */
+        if (line->is_moved && line->edit.side == BASE)
+            continue;
+        const int relevance = relevance_of(line, clues);
+        if (!best || relevance > highest || (relevance == highest && wins_tie(line, best, clues->line))) {
+            best = line;
+            highest = relevance;
         }
     }
-    const struct changed_line *line = best ? changed_file_line(best->version->changes, best->line) : NULL;
-    if (!line)
-        return NULL;
-    void **slot = map_pair_slot(&edits->edits_by_line, (uintptr_t)line, 0);
-    if (!*slot)
-        *slot = NEW(struct edit, line->path, line->number, line->text, best->version->changes->side,
-                    .name = edits_full_name(definition));
-    return *slot;
+    return (struct rated_edit){best ? &best->edit : NULL, highest};
 }
 
-bool edited_lines_release(struct edits *edits, const struct source_file *file,
-                          const struct definition *definition)
+bool edited_lines_include(struct edits *edits, const struct source_file *file,
+                          const struct definition *definition, int64_t number)
 {
-    EACH(candidate, *candidates_in(edits, file, definition))
-        if (releases(candidate->words))
-            return true;
+    EACH(line, *lines_in(edits, file, definition))
+        if (line->edit.side == file->changes->side && line->edit.line == number)
+            return !line->is_moved;
     return false;
-}
-
-static bool is_member(const struct token *token, struct token_range words)
-{
-    return token->kind == TOKEN_WORD && token > words.first &&
-           (token + 1 == words.end || !token_is(token + 1, "(")) &&
-           (token_is(token - 1, ".") ||
-            (token_is(token - 1, ">") && token - 1 > words.first && token_is(token - 2, "-")));
-}
-
-static bool reaches_member(const candidates *all, const struct token *member)
-{
-    EACH(candidate, *all)
-        for (const struct token *token = candidate->words.first; token < candidate->words.end; token++)
-            if (token_same(token, member) && is_member(token, candidate->words))
-                return true;
-    return false;
-}
-
-unsigned edited_lines_share_members(struct edits *edits, const struct source_file *file,
-                                    const struct definition *definition, struct token_range words)
-{
-    const candidates *all = candidates_in(edits, file, definition);
-    unsigned count = 0;
-    for (const struct token *token = words.first; token < words.end; token++)
-        count += is_member(token, words) && !is_among(token, (struct token_range){words.first, token}) &&
-                 reaches_member(all, token);
-    return count;
 }

@@ -1,29 +1,33 @@
-/* Chooses, among the edited lines of one definition, the one that a reviewer should read first. */
+/* Rates how likely each edited line of a definition is to have changed what one stack allocates. */
 #pragma once
 
 #include "explain/blame/edits.h"
 
-/* What kind of change the line is to explain. */
-enum concern {
-    CONCERN_REQUESTS,  /* how often and how much is allocated */
-    CONCERN_LIFETIMES, /* only when it is freed */
+/* What has changed at the line that allocates. */
+enum symptom {
+    SYMPTOM_REQUESTS,  /* how often or how much it allocates */
+    SYMPTOM_GROWTH,    /* the same, and it enlarges a container */
+    SYMPTOM_LIFETIMES, /* only when its blocks are freed */
 };
 
-static inline enum concern concern_of(struct change change)
-{
-    return change.allocs == 0 && change.bytes == 0 ? CONCERN_LIFETIMES : CONCERN_REQUESTS;
-}
+/* What is known of the stack. A zeroed one asks for the line that has most to do with sizes. */
+struct stack_clues {
+    enum symptom symptom;
+    struct token_range call;       /* the statement in the stack that leads to the definition */
+    int64_t line;                  /* that statement's line if it is in the definition itself, or else 0 */
+    struct token_range allocation; /* the statement that allocates */
+    struct token_range allocator;  /* the function that holds it */
+};
 
-/* The edited line of a definition that bears most on line `near`, which may be 0; or NULL if it has none. It
- * may be a line that only the other side has. The same line is always the same pointer. */
-const struct edit *edited_line_in(struct edits *edits, const struct source_file *file,
-                                  const struct definition *definition, int64_t near, enum concern concern);
+struct rated_edit {
+    const struct edit *edit; /* or NULL if no line of code is edited */
+    int relevance;           /* on the scale of the scores in suspects.c */
+};
 
-/* Whether an edited line of the definition calls something that is named as if it freed. */
-bool edited_lines_release(struct edits *edits, const struct source_file *file,
-                          const struct definition *definition);
+/* The most relevant edited line of a definition, which may be one that only the other side has. */
+struct rated_edit edited_lines_best(struct edits *edits, const struct source_file *file,
+                                    const struct definition *definition, const struct stack_clues *clues);
 
-/* How many of the members that `words` reach through `.` or `->` an edited line of the definition reaches
- * too. */
-unsigned edited_lines_share_members(struct edits *edits, const struct source_file *file,
-                                    const struct definition *definition, struct token_range words);
+/* Whether the diff changes the code on a line of the definition, and does not merely move or indent it. */
+bool edited_lines_include(struct edits *edits, const struct source_file *file,
+                          const struct definition *definition, int64_t line);

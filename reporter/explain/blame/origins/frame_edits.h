@@ -3,36 +3,25 @@
 
 #include "explain/blame/origins/edited_lines.h"
 
-enum evidence {
-    EVIDENCE_NONE,
-    EVIDENCE_WEAK,  /* the function is edited elsewhere, or uses a changed constant elsewhere */
-    EVIDENCE_STRONG /* the line itself is edited, or names something that is */
+/* An edited function, type or constant that a frame's function names. */
+struct mention {
+    const struct edited_definition *edited;
+    bool is_in_statement; /* the frame's own statement names it */
 };
 
 struct frame_edit {
     const struct source_file *file;    /* or NULL */
-    const struct definition *function; /* or NULL */
-    enum edit_state state;             /* of the function */
-    bool line_is_edited;
-    int64_t head_line;                           /* the line's number in head, or 0 if it is edited */
-    const struct edited_definition *declaration; /* a changed type, constant or macro that it uses; or NULL */
-    const struct edited_definition *callee;      /* the one edited function that it names, or NULL */
-    enum evidence evidence;
+    const struct definition *function; /* NULL if the outline has none there, as where a macro defines it */
+    struct token_range statement;
+    int64_t head_line; /* the line's number in head, or 0 if the diff changes it */
+    bool function_is_edited, line_is_edited;
+    const struct edit *bare_line; /* the frame's line, if it is edited and lies in no known function */
+    VECTOR(struct mention) mentions;
 };
 
-/* Worked out once for each frame. */
+/* The result is cached in `edits`. */
 const struct frame_edit *frame_edit_of(struct edits *edits, enum side side,
                                        const struct source_frame *source);
 
-/* The text of the frame's function, which is empty if it is not known. */
-struct token_range frame_edit_body(const struct frame_edit *frame);
-
 /* Whether the frame's function has that word in its text. */
-bool frame_edit_mentions(const struct frame_edit *frame, const char *word);
-
-/* Whether an edited line of the frame's function frees something. */
-bool frame_edit_releases(struct edits *edits, const struct frame_edit *frame);
-
-/* Sets the origin's mark and edit from the first frame of its chain, and its declaration if it has
- * none. */
-void frame_edit_mark(struct edits *edits, struct origin *origin);
+bool frame_edit_has_word(const struct frame_edit *frame, const char *word);

@@ -12,16 +12,29 @@ static const char *key_of(const struct sized_type *type)
     return text_format("%s %s", type->name, type->file ? basename(type->file) : "");
 }
 
+static const struct edit *edit_in(struct edits *edits, const struct source_file *file,
+                                  const struct definition *definition)
+{
+    return edited_lines_best(edits, file, definition, &(struct stack_clues){0}).edit;
+}
+
+/* Skips the constructors that share a type's name. */
+static const struct edited_definition *without_functions(const struct edited_definition *edited)
+{
+    while (edited && edited->definition->kind == DEFINES_FUNCTION)
+        edited = edited->next;
+    return edited;
+}
+
 /* The edited type of a member, or the edited constant that gives an array its length. */
 static const struct edit *edit_in_member(struct edits *edits, const struct definition *type)
 {
     for (const struct token *token = type->first; token <= type->last; token++) {
-        const struct edited_definition *used = edits_named(edits, token);
+        const struct edited_definition *used = without_functions(edits_named(edits, token));
         const bool is_inside =
             used && type->first <= used->definition->first && used->definition->last <= type->last;
-        if (used && !is_inside && used->definition->kind != DEFINES_FUNCTION &&
-            (token == type->last || !token_is(token + 1, "*")))
-            return edited_line_in(edits, used->file, used->definition, 0, CONCERN_REQUESTS);
+        if (used && !is_inside && (token == type->last || !token_is(token + 1, "*")))
+            return edit_in(edits, used->file, used->definition);
     }
     return NULL;
 }
@@ -30,9 +43,7 @@ static const struct edit *edit_in_member(struct edits *edits, const struct defin
 static const struct edit *edit_in_type(struct edits *edits, const struct source_file *file,
                                        const struct definition *type, bool grew)
 {
-    const struct edit *own = edits_state(edits, file, type) != UNEDITED
-                                 ? edited_line_in(edits, file, type, 0, CONCERN_REQUESTS)
-                                 : NULL;
+    const struct edit *own = edits_state(edits, file, type) != UNEDITED ? edit_in(edits, file, type) : NULL;
     const struct edit *inner = own && (own->side == HEAD || !grew) ? NULL : edit_in_member(edits, type);
     return inner ? inner : own;
 }
@@ -41,7 +52,7 @@ static const struct edit *edit_in_type(struct edits *edits, const struct source_
 static const struct edit *changed_member(struct edits *edits, const struct sized_type *type, const char *name,
                                          bool grew)
 {
-    const struct edited_definition *named = map_get(&edits->edited_by_name, name);
+    const struct edited_definition *named = without_functions(map_get(&edits->edited_by_name, name));
     if (named && named->definition->kind == DEFINES_TYPE)
         return edit_in_type(edits, named->file, named->definition, grew);
     const struct source_file *file = type->file ? edits_file(edits, HEAD, type->file) : NULL;
@@ -110,20 +121,23 @@ const struct edit *resized_types_explain(const resized_types *types, const struc
 {
     if (types->count == 0 || line->change.allocs != 0 || line->change.bytes == 0)
         return NULL;
-    const struct change was = signed_sites_side_sum(sites, line->range, BASE),
-                        is = signed_sites_side_sum(sites, line->range, HEAD);
+    struct change is = {0};
+    for (size_t i = 0; i < line->range.count; i++)
+        if (line->range.at[i].side == HEAD)
+            is = change_sum(is, line->range.at[i].change);
+    const struct change was = change_sum(is, change_negated(line->change));
     if (is.allocs <= 0)
         return NULL;
     const struct source_frame *source = cursor_source(site_range_heaviest(line->range, HEAD)->cursor);
     const struct frame_edit *frame = sites->edits ? frame_edit_of(sites->edits, HEAD, source) : NULL;
-    const bool is_doubtful = frame && frame->state != UNEDITED &&
-                             (frame->line_is_edited || !(frame_edit_mentions(frame, "sizeof") ||
-                                                         frame_edit_mentions(frame, "offsetof")));
+    const bool is_doubtful = frame && frame->function_is_edited &&
+                             (frame->line_is_edited || !(frame_edit_has_word(frame, "sizeof") ||
+                                                         frame_edit_has_word(frame, "offsetof")));
     const struct edit *best = NULL;
     unsigned best_score = 0;
     EACH(type, *types) {
         const enum fit fit = fit_of(type->declaration.sizes, was, is);
-        const bool is_named = fit != FIT_NONE && frame && frame_edit_mentions(frame, type->name);
+        const bool is_named = fit != FIT_NONE && frame && frame_edit_has_word(frame, type->name);
         /* On a line that is edited, a loose fit may be chance. So it may in an edited function that takes no
          * size of a type. */
         if (fit == FIT_NONE || (fit != FIT_WHOLE && !is_named && is_doubtful))

@@ -1,210 +1,392 @@
-/* The innermost frame that the diff touches is responsible, unless the stacks show that an edited line
- * further out is: the inner one allocates as before for other callers, or the outer one is a new call. */
+/* Every edit that could have changed a stack gets a score, and the highest wins. A score is the sum of:
+ *
+ *   - how the edit is linked to the stack (enum link);
+ *   - the relevance of its line to the stack's statement (edited_lines.c);
+ *   - a penalty for the number of callers between the link and the allocation;
+ *   - what became of the window's other stacks through the same call, as in spectrum-based fault
+ * localisation: if they changed too the edit is more likely, and if they stayed the same it is less so. */
 #include "explain/blame/origins/suspects.h"
 
-/* How many frames are searched for a call of an edited function that has returned. */
-enum { CALLERS_SEARCHED = 8 };
+#include "base/text.h"
+#include "explain/blame/origins/frame_edits.h"
+#include "load/frames/operation.h"
 
-/* An edit this many callers out, and not on the calling line, says less than an edited function that the code
- * further in calls. */
-enum { DISTANT_CALLER = 3 };
+#include <math.h>
 
-/* The entries whose innermost edited frame is one line, and whose next edited line is one line, or none. */
-struct path {
-    struct change change;
-    bool is_on[SIDES];
-    bool *inner_is_cleared; /* shared by the paths through the inner line */
+enum link {
+    NAMED_BY_STATEMENT = 50, /* the frame's statement calls the edited function, or uses the constant */
+    IN_FUNCTION = 45,        /* the edit is in the frame's function */
+    NAMED_BY_FUNCTION = 35,
+    CHANGED_WINDOW = 35, /* the edit is behind more of this window's change than any other */
+    ONLY_EDIT = 12,      /* the diff edits no other definition */
+    RAN = 8,             /* the edited function is in some stack */
 };
 
-struct trace {
-    struct cursor inner, outer; /* either may be past the end */
-    struct path *path;
+enum {
+    LEAST_SCORE = 12,
+    MOST_FOR_DEPTH = 30,    /* half of this at three callers out */
+    MOST_FOR_SPECTRUM = 20, /* either way */
+    NEW_CALL = 15,          /* only one side makes the frame's call */
+    IN_WRAPPER = 10,        /* a penalty */
+    UNPARSED_LINE = 55,     /* the relevance of a frame's own line in a file that has no outline */
+};
+
+/* What became of the stacks that pass through one call, or that allocate at one line. */
+struct tally {
+    struct change change;
+    unsigned changed, unchanged;
+    bool is_on[SIDES];
+};
+
+/* The entries of both sides that have the same functions and lines in their stacks. */
+struct path {
+    struct suspect suspect; /* first, so that an entry's suspect leads back to its path */
+    struct tally tally;
+    const struct tally *line;
+    const struct signed_site *entry; /* one of head's, if it has any */
+    bool grows, is_changed;
 };
 
 struct search {
+    struct suspect_finder *finder;
     const struct signed_sites *sites;
-    struct edits *edits;
-    struct map paths, cleared;
-    struct map by_members; /* what sharing_members found, by frame and concern */
+    struct map paths, lines, calls;
+    VECTOR(struct path *) list;
 };
 
-static const struct frame_edit *edit_at(const struct search *search, enum side side, struct cursor cursor)
-{
-    return frame_edit_of(search->edits, side, cursor_source(cursor));
-}
+/* A walk outwards over the frames of a stack that are not in a library. */
+struct walk {
+    struct cursor cursor;
+    const struct source_frame *source; /* NULL at the end */
+    const struct frame_edit *frame;
+    uint64_t line, callee; /* these identify the frame's call on both sides */
+    unsigned position;
+};
 
-static struct cursor next_with(const struct search *search, enum side side, struct cursor cursor,
-                               enum evidence evidence)
+static struct cursor skip_libraries(struct cursor cursor)
 {
-    while (cursor.stack && edit_at(search, side, cursor)->evidence < evidence)
-        cursor = cursor_skip_wrappers(cursor_next(cursor));
+    while (cursor.stack && cursor_source(cursor)->is_library)
+        cursor = cursor_next(cursor);
     return cursor;
 }
 
-/* The same on both sides for a line. A function's edited lines all share one. */
-static uint64_t line_identity(const struct search *search, enum side side, struct cursor cursor)
+/* A function's edited lines all have one identity, since nothing says which became which. */
+static uint64_t line_identity(const struct source_frame *source, const struct frame_edit *frame)
 {
-    if (!cursor.stack)
-        return UINT64_MAX;
-    return (uint64_t)cursor_source(cursor)->function->index << 32 |
-           (uint32_t)edit_at(search, side, cursor)->head_line;
+    return (uint64_t)source->function->index << 32 | (uint32_t)frame->head_line;
 }
 
-static struct trace trace_entry(struct search *search, struct signed_site *entry)
+static struct walk walk_from(const struct search *search, enum side side, struct cursor cursor)
 {
-    const enum side side = entry->side;
-    struct trace trace = {.inner = next_with(search, side, entry->cursor, EVIDENCE_WEAK)};
-    if (!trace.inner.stack)
-        return trace;
-    trace.outer = next_with(search, side, cursor_caller(trace.inner), EVIDENCE_STRONG);
-    const uint64_t inner = line_identity(search, side, trace.inner);
-    void **slot = map_pair_slot(&search->paths, inner, line_identity(search, side, trace.outer));
-    if (!*slot) {
-        void **cleared = map_pair_slot(&search->cleared, inner, 0);
-        *cleared = *cleared ? *cleared : NEW(bool, false);
-        *slot = NEW(struct path, .inner_is_cleared = *cleared);
+    struct walk walk = {.cursor = skip_libraries(cursor)};
+    if ((walk.source = cursor_source(walk.cursor))) {
+        walk.frame = frame_edit_of(search->finder->edits, side, walk.source);
+        walk.line = line_identity(walk.source, walk.frame);
     }
-    trace.path = *slot;
-    trace.path->is_on[side] = true;
-    trace.path->change =
-        change_sum(trace.path->change, signed_sites_sum(search->sites, (struct site_range){entry, 1}));
-    return trace;
+    return walk;
 }
 
-static bool is_on_both_sides(const struct path *path)
+static struct walk walk_next(const struct search *search, enum side side, struct walk inner)
 {
-    return path->is_on[BASE] && path->is_on[HEAD];
+    struct walk walk = walk_from(search, side, cursor_next(inner.cursor));
+    walk.callee = inner.source->function->index + 1;
+    walk.position = inner.position + 1;
+    return walk;
 }
 
-static struct cursor responsible_frame(const struct search *search, enum side side, const struct trace *trace)
+#define EACH_FRAME(walk, search, entry)                                                                    \
+    for (struct walk walk = walk_from(search, (entry)->side, signed_site_innermost(entry)); (walk).source; \
+         (walk) = walk_next(search, (entry)->side, walk))
+
+static void *find_or_add(const struct search *search, struct map *map, uint64_t a, uint64_t b, size_t size)
 {
-    const bool is_new_call =
-        !is_on_both_sides(trace->path) && edit_at(search, side, trace->inner)->evidence == EVIDENCE_WEAK;
-    return trace->outer.stack && (*trace->path->inner_is_cleared || is_new_call) ? trace->outer
-                                                                                 : trace->inner;
+    USE_ARENA(search->sites->scratch);
+    void **slot = map_pair_slot(map, a, b);
+    return *slot ? *slot : (*slot = mem_alloc(1, size));
 }
 
-static const struct function *anchor_of(const struct search *search, enum side side, struct cursor cursor)
+static void add_entry(struct search *search, struct signed_site *entry)
 {
-    if (edit_at(search, side, cursor)->state != ONE_SIDED)
-        return NULL;
-    while (cursor.stack && edit_at(search, side, cursor)->state != EDITED)
-        cursor = cursor_caller(cursor);
-    return cursor.stack ? cursor_source(cursor)->function : NULL;
-}
-
-/* The edited function that one of the first `count` callers calls, though it is in no stack. */
-static const struct edited_definition *edited_callee(const struct search *search,
-                                                     const struct signed_site *entry, unsigned count)
-{
-    struct cursor cursor = entry->cursor;
-    for (unsigned i = 0; i < count && cursor.stack; i++, cursor = cursor_caller(cursor)) {
-        const struct edited_definition *callee = edit_at(search, entry->side, cursor)->callee;
-        if (callee)
-            return callee;
+    uint64_t hashes[2] = {0};
+    EACH_FRAME(walk, search, entry)
+    {
+        hashes[0] = (hashes[0] ^ hashes[0] >> 29 ^ walk.line) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+        hashes[1] += hashes[0];
     }
-    return NULL;
+    const struct source_frame *blamed = cursor_source(entry->cursor);
+    struct tally *line = find_or_add(
+        search, &search->lines,
+        line_identity(blamed, frame_edit_of(search->finder->edits, entry->side, blamed)), 0, sizeof *line);
+    struct path *path =
+        find_or_add(search, &search->paths, hashes[0], hashes[1] ^ (uintptr_t)line, sizeof *path);
+    if (!path->entry)
+        PUSH(search->list, path);
+    if (!path->entry || (entry->side == HEAD && path->entry->side == BASE))
+        path->entry = entry;
+    path->line = line;
+    path->grows = path->grows || entry->site->reallocs > 0 ||
+                  operation_grows(entry->cursor.stack_table, entry->site->stack);
+    path->tally.is_on[entry->side] = true;
+    path->tally.change = change_sum(path->tally.change, entry->change);
+    line->change = change_sum(line->change, entry->change);
+    entry->suspect = &path->suspect;
 }
 
-/* Of the edited functions, the one whose edits reach the most members that the allocating function does. For
- * a lifetime, only those whose edits free something take part, and the only one needs nothing in common. */
-static const struct edited_definition *sharing_members(struct search *search, const struct signed_site *entry,
-                                                       enum concern concern)
+/* A share of the peak also changes when other code moves the peak, so it counts only if the peak is
+ * explained. */
+static bool has_changed(const struct search *search, const struct tally *tally)
 {
-    const struct frame_edit *frame = edit_at(search, entry->side, entry->cursor);
-    void **slot = map_pair_slot(&search->by_members, (uintptr_t)frame, concern);
-    if (*slot)
-        return *(const struct edited_definition **)*slot;
-    const struct edited_definition *best = NULL;
-    unsigned best_score = 0;
-    EACH(edited, search->edits->edited) {
-        if (edited->definition->kind != DEFINES_FUNCTION ||
-            (concern == CONCERN_LIFETIMES &&
-             !edited_lines_release(search->edits, edited->file, edited->definition)))
+    return search->sites->blame->explains[AXIS_PEAK] ? !change_is_zero(tally->change)
+                                                     : !change_is_zero_but_for_peak(tally->change);
+}
+
+static void add_to_calls(struct search *search, const struct path *path)
+{
+    EACH_FRAME(walk, search, path->entry)
+    {
+        if (!walk.frame->function_is_edited && !walk.frame->line_is_edited && walk.frame->mentions.count == 0)
             continue;
-        const unsigned score = (concern == CONCERN_LIFETIMES) +
-                               edited_lines_share_members(search->edits, edited->file, edited->definition,
-                                                          frame_edit_body(frame));
-        best = score > best_score ? edited : score == best_score ? NULL : best;
-        best_score = score > best_score ? score : best_score;
+        struct tally *call = find_or_add(search, &search->calls, walk.line, walk.callee, sizeof *call);
+        call->changed += path->is_changed;
+        call->unchanged += !path->is_changed;
+        for (enum side side = 0; side < SIDES; side++)
+            call->is_on[side] |= path->tally.is_on[side];
     }
-    *slot = NEW(const struct edited_definition *, best);
+}
+
+/* One stack's search. */
+struct question {
+    struct suspect_finder *finder;
+    enum symptom symptom;
+    const struct frame_edit *allocating;
+    struct suspect best;
+};
+
+/* Rates a definition's edits against the statement of `walk`, which is NULL if no frame leads to it. */
+static struct rated_edit rate(const struct question *question, const struct source_file *file,
+                              const struct definition *definition, const struct walk *walk)
+{
+    const struct frame_edit *frame = walk ? walk->frame : NULL, *allocating = question->allocating;
+    const struct stack_clues clues = {question->symptom, frame ? frame->statement : (struct token_range){0},
+                                      frame && frame->function == definition ? walk->source->line : 0,
+                                      allocating->statement, definition_tokens(allocating->function)};
+    if (!walk)
+        return edited_lines_best(question->finder->edits, file, definition, &clues);
+    void **slot = map_pair_slot(&question->finder->ratings,
+                                (uintptr_t)definition * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)frame,
+                                (uintptr_t)allocating + question->symptom);
+    if (!*slot) {
+        const struct rated_edit rated = edited_lines_best(question->finder->edits, file, definition, &clues);
+        *slot = mem_copy(&rated, sizeof rated);
+    }
+    return *(const struct rated_edit *)*slot;
+}
+
+static void consider(struct question *question, struct suspect suspect)
+{
+    if (suspect.edit && suspect.score >= LEAST_SCORE && suspect.score > question->best.score)
+        question->best = suspect;
+}
+
+/* The suspect for an edit to a definition that is in no frame. */
+static struct suspect suspect_outside(const struct question *question, const struct edited_definition *edited,
+                                      const struct walk *walk)
+{
+    const struct rated_edit rated = rate(question, edited->file, edited->definition, walk);
+    if (edited->definition->kind != DEFINES_FUNCTION)
+        return (struct suspect){SUSPECT_DECLARATION, rated.edit, .score = rated.relevance};
+    void **function = map_pair_slot(&question->finder->functions, (uintptr_t)edited, 0);
+    if (!*function)
+        *function =
+            function_table_find(question->finder->function_table, edits_full_name(edited->definition));
+    return (struct suspect){SUSPECT_ELSEWHERE, rated.edit, *function, .score = rated.relevance};
+}
+
+/* The edit to a frame's own function. If the outline has no function there, only the frame's line can be
+ * shown, and in C it is then the use of a macro, which says little. */
+static struct suspect suspect_inside(const struct question *question, const struct walk *walk)
+{
+    const struct frame_edit *frame = walk->frame;
+    struct rated_edit rated = {0};
+    if (frame->function_is_edited)
+        rated = rate(question, frame->file, frame->function, walk);
+    else if (frame->line_is_edited)
+        rated = (struct rated_edit){frame->bare_line, frame->file->outline ? 0 : UNPARSED_LINE};
+    return (struct suspect){SUSPECT_IN_STACK, rated.edit, walk->source->function,
+                            .score = IN_FUNCTION + rated.relevance};
+}
+
+static bool is_among(const strings *names, const char *name)
+{
+    EACH(other, *names)
+        if (text_same(*other, name))
+            return true;
+    return false;
+}
+
+static void consider_frames(struct question *question, const struct search *search,
+                            const struct signed_site *entry)
+{
+    const struct source_frame *blamed = cursor_source(entry->cursor);
+    strings in_stack = {0}; /* the edited functions so far, which are judged by their own frames */
+    unsigned depth = 0;
+    bool is_beneath = true;
+    EACH_FRAME(walk, search, entry)
+    {
+        depth += !is_beneath && walk.callee != walk.source->function->index + 1;
+        is_beneath &= walk.source != blamed;
+        const struct tally *call = map_pair_get(&search->calls, walk.line, walk.callee);
+        const struct function *function = walk.source->function;
+        if (walk.frame->function_is_edited && !is_among(&in_stack, walk.frame->function->name))
+            PUSH(in_stack, walk.frame->function->name);
+        /* An edit to a wrapper of malloc would change most of what passes through it. */
+        if (!call || function->is_skipped || (function->is_wrapper && call->changed <= call->unchanged))
+            continue;
+        const int standing = MOST_FOR_SPECTRUM * ((int)call->changed - (int)call->unchanged) /
+                                 (int)(call->changed + call->unchanged + 2) -
+                             (int)(MOST_FOR_DEPTH * depth / (depth + 3)) -
+                             (walk.source->is_wrapper || is_beneath ? IN_WRAPPER : 0);
+        for (size_t i = 0; i <= walk.frame->mentions.count; i++) {
+            const struct mention *mention = i > 0 ? &walk.frame->mentions.at[i - 1] : NULL;
+            if (mention && mention->edited->definition->kind == DEFINES_FUNCTION &&
+                is_among(&in_stack, mention->edited->definition->name))
+                continue;
+            struct suspect suspect =
+                mention ? suspect_outside(question, mention->edited, &walk) : suspect_inside(question, &walk);
+            if (mention)
+                suspect.score += mention->is_in_statement ? NAMED_BY_STATEMENT : NAMED_BY_FUNCTION;
+            else if (!call->is_on[BASE] || !call->is_on[HEAD])
+                suspect.score += NEW_CALL;
+            suspect.score += standing;
+            suspect.frame = mention && (is_beneath || suspect.kind == SUSPECT_ELSEWHERE) ? NULL : walk.source;
+            suspect.position = walk.position;
+            suspect.depth = depth;
+            suspect.is_beneath = is_beneath;
+            consider(question, suspect);
+        }
+    }
+    mem_free(in_stack.at);
+}
+
+/* The most relevant edit of the whole diff, however it may be linked to the stack. A tie says nothing. */
+static const struct suspect *best_unlinked(const struct question *question)
+{
+    const struct edits *edits = question->finder->edits;
+    void **slot =
+        map_pair_slot(&question->finder->unlinked, (uintptr_t)question->allocating, question->symptom);
+    if (*slot)
+        return *slot;
+    struct suspect *best = *slot = NEW(struct suspect, .kind = SUSPECT_NONE);
+    EACH(edited, edits->edited) {
+        struct suspect suspect = suspect_outside(question, edited, NULL);
+        suspect.score += edits->edited.count == 1 ? ONLY_EDIT : 0;
+        suspect.score +=
+            suspect.function && (suspect.function->seen[BASE] || suspect.function->seen[HEAD]) ? RAN : 0;
+        if (suspect.edit && suspect.score > best->score)
+            *best = suspect;
+        else if (suspect.edit && suspect.score == best->score &&
+                 (!suspect.function || suspect.function != best->function))
+            best->edit = NULL;
+    }
     return best;
 }
 
-/* A function may decide a size and be in no stack. So may one that the compiler folded into its twin. Failing
- * all else, a diff that edits a single definition leaves no other choice. */
-static const struct edited_definition *edited_beside(struct search *search, const struct signed_site *entry)
+static struct suspect suspect_of(const struct search *search, const struct path *path)
 {
-    const struct edits *edits = search->edits;
-    const struct edited_definition *found = edited_callee(search, entry, CALLERS_SEARCHED);
-    if (found || (found = sharing_members(search, entry, CONCERN_REQUESTS)))
-        return found;
-    return edits->edited.count == 1 && edits->edited.at->definition->kind == DEFINES_FUNCTION
-               ? edits->edited.at
-               : NULL;
+    const struct signed_site *entry = path->entry;
+    const bool is_as_before = path->line->change.allocs == 0 && path->line->change.bytes == 0;
+    struct question question = {
+        search->finder,
+        is_as_before  ? SYMPTOM_LIFETIMES
+        : path->grows ? SYMPTOM_GROWTH
+                      : SYMPTOM_REQUESTS,
+        .allocating = frame_edit_of(search->finder->edits, entry->side, cursor_source(entry->cursor))};
+    consider_frames(&question, search, entry);
+    consider(&question, *best_unlinked(&question));
+    question.best.symptom = question.symptom;
+    return question.best;
 }
 
-static bool is_distant(const struct search *search, const struct signed_site *entry, struct cursor edited)
+/* The share of the window's change that a path makes, summed over the axes that are explained. */
+static long double share_of(const struct blame *blame, const struct path *path)
 {
-    struct cursor cursor = entry->cursor;
-    for (unsigned i = 0; i < DISTANT_CALLER; i++, cursor = cursor_caller(cursor))
-        if (cursor.stack && edit_at(search, entry->side, cursor)->evidence != EVIDENCE_NONE)
-            return false;
-    return edit_at(search, entry->side, edited)->evidence == EVIDENCE_WEAK;
+    long double share = 0;
+    EACH_SITE_AXIS(axis)
+        if (blame->explains[axis])
+            share += blame_towards(blame, path->tally.change, axis) /
+                     fabsl(blame_value(blame, change_on(blame->total, axis)));
+    return share;
 }
 
-/* Where the same blocks are allocated and only their lifetime changed, an edit that frees comes before any
- * other, whether or not it is in the stack. */
-static void prefer_release(struct search *search, const struct signed_site *entry, struct suspect *suspect)
+/* An edit that makes more of something also fills containers later on, in stacks that it has no link to. */
+static void follow_leading_edit(const struct search *search)
 {
-    for (struct cursor cursor = entry->cursor; cursor.stack; cursor = cursor_caller(cursor))
-        if (frame_edit_releases(search->edits, edit_at(search, entry->side, cursor))) {
-            *suspect = (struct suspect){cursor, .anchor = anchor_of(search, entry->side, cursor)};
-            return;
-        }
-    const struct edited_definition *beside = sharing_members(search, entry, CONCERN_LIFETIMES);
-    if (beside)
-        *suspect = (struct suspect){entry->cursor, .beside = beside};
+    const struct path *leader = NULL;
+    EACH(path, search->list)
+        if ((*path)->suspect.score > CHANGED_WINDOW && (*path)->suspect.function &&
+            share_of(search->sites->blame, *path) > (leader ? share_of(search->sites->blame, leader) : 0))
+            leader = *path;
+    EACH(path, search->list)
+        if (leader && (*path)->suspect.score < CHANGED_WINDOW &&
+            (*path)->suspect.function != leader->suspect.function)
+            (*path)->suspect = (struct suspect){SUSPECT_ELSEWHERE, leader->suspect.edit,
+                                                leader->suspect.function, .score = CHANGED_WINDOW};
 }
 
-static void follow_diff(struct search *search, struct site_range range, struct suspect *suspects)
+struct cursor suspect_cursor(const struct signed_site *entry)
 {
-    struct trace *traces = mem_alloc(range.count, sizeof *traces);
-    for (size_t i = 0; i < range.count; i++)
-        traces[i] = trace_entry(search, &range.at[i]);
-    for (size_t i = 0; i < range.count; i++)
-        if (traces[i].path && is_on_both_sides(traces[i].path) &&
-            change_is_zero_but_for_peak(traces[i].path->change))
-            *traces[i].path->inner_is_cleared = true;
-    for (size_t i = 0; i < range.count; i++) {
-        const enum side side = range.at[i].side;
-        if (!traces[i].path) {
-            suspects[i].beside = edited_beside(search, &range.at[i]);
-            continue;
-        }
-        const struct cursor cursor = responsible_frame(search, side, &traces[i]);
-        if (is_distant(search, &range.at[i], cursor) &&
-            (suspects[i].beside = edited_callee(search, &range.at[i], DISTANT_CALLER - 1)))
-            continue;
-        suspects[i] = (struct suspect){cursor, .anchor = anchor_of(search, side, cursor)};
+    if (!entry->suspect->frame)
+        return entry->cursor;
+    struct cursor cursor = skip_libraries(signed_site_innermost(entry));
+    for (unsigned i = 0; i < entry->suspect->position; i++)
+        cursor = skip_libraries(cursor_next(cursor));
+    return cursor;
+}
+
+const struct edit *suspect_edit(struct suspect_finder *finder, const struct signed_site *entry)
+{
+    if (entry->suspect->kind != SUSPECT_IN_STACK)
+        return entry->suspect->edit;
+    const struct source_frame *source = cursor_source(suspect_cursor(entry)),
+                              *blamed =
+                                  cursor_source(cursor_blamed(entry->cursor.stack_table, entry->site->stack));
+    const struct question question = {finder, entry->suspect->symptom,
+                                      .allocating = frame_edit_of(finder->edits, entry->side, blamed)};
+    const struct edit *edit =
+        suspect_inside(&question, &(struct walk){.source = source,
+                                                 .frame = frame_edit_of(finder->edits, entry->side, source)})
+            .edit;
+    return edit ? edit : entry->suspect->edit;
+}
+
+void suspects_find(struct suspect_finder *finder, struct signed_sites *sites)
+{
+    static const struct suspect none = {.kind = SUSPECT_NONE};
+    if (!finder->edits || sites->base_has_no_callers) {
+        EACH(entry, sites->list)
+            entry->suspect = &none;
+        return;
     }
-    mem_free(traces);
-    if (concern_of(signed_sites_sum(search->sites, range)) == CONCERN_LIFETIMES)
-        for (size_t i = 0; i < range.count; i++)
-            prefer_release(search, &range.at[i], &suspects[i]);
-}
-
-struct suspect *suspects_find(const struct signed_sites *sites, struct site_range range)
-{
-    struct suspect *suspects = mem_alloc(range.count, sizeof *suspects);
-    for (size_t i = 0; i < range.count; i++)
-        suspects[i].cursor = range.at[i].cursor;
-    struct search search = {sites, .edits = sites->edits};
-    if (search.edits && !sites->base_has_no_callers)
-        follow_diff(&search, range, suspects);
-    map_free(&search.paths);
-    map_free(&search.cleared);
-    map_free(&search.by_members);
-    return suspects;
+    struct search search = {finder, .sites = sites};
+    EACH(entry, sites->list)
+        add_entry(&search, entry);
+    bool any_changed = false;
+    EACH(path, search.list)
+        any_changed |= (*path)->is_changed =
+            has_changed(&search, &(*path)->tally) && has_changed(&search, (*path)->line);
+    EACH(path, search.list)
+        if (any_changed)
+            add_to_calls(&search, *path);
+    EACH(path, search.list)
+        if ((*path)->is_changed)
+            (*path)->suspect = suspect_of(&search, *path);
+    follow_leading_edit(&search);
+    EACH(entry, sites->list) {
+        const struct path *path = (const struct path *)entry->suspect;
+        if (!path->is_changed)
+            entry->suspect = NULL;
+        else if (path->suspect.kind == SUSPECT_IN_STACK && path->suspect.is_beneath)
+            entry->cursor = suspect_cursor(entry);
+    }
+    mem_free(search.list.at);
 }
