@@ -162,3 +162,57 @@ use_lfs() {
     same "$seen" $'/allocdiff-git-1/tree\n/allocdiff-git-1/tree'
     same "$(cd "$TMPDIR" && echo */*)" allocdiff-git-0/tree
 }
+
+@test "git: a build may write to .git, and sees the user's refs and remotes, as in a clone" {
+    git tag -a v1 -m v1
+    git remote add origin ../elsewhere
+    git config core.hooksPath "$PWD/.git/hooks"
+    add_allocation
+    before=$(state)
+    both_sides 'touch .git/hooks/a "$(git rev-parse --git-path hooks)/b" && git config x.y z && git tag mine &&
+        echo $(git describe --dirty) $(git remote get-url origin) $(git rev-list --count main)'
+    same "$seen" $'v1 ../elsewhere 1\nv1-dirty ../elsewhere 1'
+    same "$(state)" "$before"
+}
+
+@test "git: an unlocked git-crypt repository is built from its plain text, and its changed lines are marked" {
+    command -v git-crypt >/dev/null || skip "git-crypt is not installed"
+    git-crypt init 2>/dev/null
+    echo 'bench.c filter=git-crypt diff=git-crypt' >.gitattributes
+    git add --renormalize .
+    commit_on_main
+    lacks "$(git cat-file blob main:bench.c | tr -d '\0')" MARK
+    add_allocation
+    gate 1 --build 'touch bench.c && git status --short && make'
+    has "$output" "bench.c:$MARKED_LINE  (changed here)"
+}
+
+@test "git: a dependency beside the repository or further up is found, but the user's own build is not written to" {
+    mkdir -p ../{libs,group/{near,build}}
+    echo far >../libs/name
+    echo near >../group/near/name
+    mv "$PWD" ../group/project
+    cd "$BATS_TEST_TMPDIR/group/project"
+    echo "CMAKE_HOME_DIRECTORY:INTERNAL=$PWD" >../build/CMakeCache.txt
+    echo ../../libs/name >list
+    commit_on_main
+    echo edited >own
+    both_sides 'mkdir -p ../build && touch ../build/new && cat ../near/name $(cat list) ../project/own | xargs'
+    same "$seen" $'near far\nnear far edited'
+    same "$(ls ../build) $(ls -A "$TMPDIR")" 'CMakeCache.txt '
+}
+
+@test "git: a rise that no edit explains points to the git describe that the build ran" {
+    sed -i 's|/\* MARK \*/|free(malloc(sizeof VERSION));|' bench.c
+    echo 'CFLAGS += -DVERSION=\"$(shell git describe --tags)\"' >>Makefile
+    commit_on_main
+    git tag v1
+    echo words >README
+    commit
+    gate 1
+    has "$output" "runs \`git describe\`, which gives v1 in base and $(git describe --tags) in head"
+    git tag v2
+    sed -i 's|sizeof VERSION|100|' bench.c
+    gate 1
+    lacks "$output" describe
+}

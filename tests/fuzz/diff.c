@@ -1,4 +1,5 @@
-/* Any text as a diff, and each of its lines as a source path, a symbol and a window's name. */
+/* Any text as a diff and as a Rust file with tests, and each of its lines as a source path, a symbol and a
+ * window's name. */
 #include "load/diff.h"
 #include "base/text.h"
 #include "fuzz.h"
@@ -6,6 +7,7 @@
 #include "load/symbols/demangle.h"
 #include "model/hunks.h"
 #include "model/name.h"
+#include "run/held/rust_tests.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +37,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = text_copy_part((const char *)data, size);
     struct hunks hunks = {.root = "/tree"};
     hunks_add(&hunks, text, "");
+    REQUIRE(!rust_tests_restore(text, text));
+    rust_tests_restore(text, "");
+    rust_tests_restore("mod a { #[test] fn b() {} }", text);
     const char *path = "";
     for (const char *line; (line = strsep(&text, "\n"));) {
         if (text_starts(line, "--- "))

@@ -82,8 +82,13 @@ struct error *git_list(const char *repository, strings *entries, ...)
     va_start(rest, entries);
     const strings words = collect(rest);
     va_end(rest);
+    return git_list_words(repository, entries, &words);
+}
+
+struct error *git_list_words(const char *repository, strings *entries, const strings *words)
+{
     const char *out;
-    TRY(capture(repository, &words, &out));
+    TRY(capture(repository, words, &out));
     /* Git ends each entry with a NUL, and the captured text has one more. */
     for (; *out; out += strlen(out) + 1)
         PUSH(*entries, out);

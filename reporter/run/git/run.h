@@ -9,6 +9,7 @@ __attribute__((sentinel)) FALLIBLE git(const char *repository, const char **outp
 
 /* The same for a command that is given -z, the only form in which git never quotes a path. */
 __attribute__((sentinel)) FALLIBLE git_list(const char *repository, strings *entries, ...);
+FALLIBLE git_list_words(const char *repository, strings *entries, const strings *words);
 
 /* Finds a file of the repository's .git folder, such as "objects", which need not exist. */
 FALLIBLE git_path(const char *repository, const char *name, const char **path);

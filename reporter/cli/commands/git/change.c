@@ -2,6 +2,7 @@
 #include "cli/commands/git/change.h"
 
 #include "base/text.h"
+#include "cli/commands/git/same_tests.h"
 #include "cli/commands/interleaved.h"
 #include "judge/compare/conditions.h"
 #include "run/git/run.h"
@@ -46,6 +47,16 @@ static void note_version(const struct change_request *request, struct report *re
              versions[BASE], versions[HEAD]));
 }
 
+static struct error *compare_whole(struct workspace *workspace, const struct change_request *request,
+                                   const struct ab_session *session, struct report **report)
+{
+    struct hunks *hunks = NEW(struct hunks, .root = workspace->run_path.tree, .work_tree = request->sources);
+    TRY(trees_diff(request->trees[BASE], request->trees[HEAD], hunks));
+    TRY(interleaved_compare(request->options, &workspace->recorder, session, hunks, report));
+    (*report)->trees = hunks;
+    return NULL;
+}
+
 struct error *change_judge(struct workspace *workspace, const struct change_request *request,
                            struct report **result)
 {
@@ -59,12 +70,12 @@ struct error *change_judge(struct workspace *workspace, const struct change_requ
     for (enum side side = 0; side < SIDES; side++)
         session.sides[side] = workspace_side(workspace, request->trees[side]);
     session.only = request->only;
-    struct hunks *hunks = NEW(struct hunks, .root = workspace->run_path.tree, .work_tree = request->sources);
-    TRY(trees_diff(base, head, hunks));
-    TRY(interleaved_compare(options, &workspace->recorder, &session, hunks, result));
+    struct change_request revised = *request;
+    revised.options = options;
+    TRY((options->settings.tests ? same_tests_compare : compare_whole)(workspace, &revised, &session,
+                                                                       result));
 
     struct report *report = *result;
-    report->trees = hunks;
     report->commits[BASE] = base->commit;
     report->commits[HEAD] = text_format("%s%s", head->commit, tree_is_dirty(head) ? "-dirty" : "");
     TRY(stage_gate(report));

@@ -1,0 +1,130 @@
+/* Builds the third tree, runs the comparison, and applies the rules for the tests that could not be held. */
+#include "cli/commands/git/same_tests.h"
+
+#include "base/message.h"
+#include "base/text.h"
+#include "cli/commands/interleaved.h"
+#include "explain/source/outline.h"
+#include "run/held/held_report.h"
+
+#include <unistd.h>
+
+struct job {
+    struct workspace *workspace;
+    const struct change_request *request;
+    struct test_changes changes;
+    struct hunks *code_hunks; /* from base to head, without the tests */
+    struct hunks *test_hunks; /* the rest of the way to head */
+};
+
+static bool is_compiled_alone(const char *path)
+{
+    static const char *const suffixes[] = {".c", ".cc", ".cpp", ".cxx", ".rs"};
+    for (size_t i = 0; i < LENGTH(suffixes); i++)
+        if (text_ends(path, suffixes[i]))
+            return true;
+    return false;
+}
+
+/* Many makefiles do not list the headers that a test includes, and would keep an object that has head's. */
+static bool can_build_on_head(const struct job *job)
+{
+    EACH(path, job->changes.edited)
+        if (!is_compiled_alone(*path) && (outline_read(*path, "") || text_ends(*path, ".def")))
+            return false;
+    return true;
+}
+
+/* The first try builds on a copy of head, which compiles only the swapped files. A build that cannot run
+ * twice in one folder, as with `mkdir build`, gets a fresh checkout. */
+static struct error *build_third(const struct job *job, const struct tree *third)
+{
+    if (job->request->options->build && isatty(STDERR_FILENO))
+        message_print("building head with base's tests");
+    if (third == &job->changes.held && can_build_on_head(job) &&
+        !tree_write_from(third, job->request->trees[HEAD]) && !workspace_build(job->workspace, HEAD, third))
+        return NULL;
+    TRY(tree_write(third));
+    return workspace_build(job->workspace, HEAD, third);
+}
+
+static void add_file(struct hunks *hunks, struct changed_file *file)
+{
+    PUSH(hunks->paths[file->side], file->path);
+    *map_slot(&hunks->files[file->side], file->path) = file;
+}
+
+/* The third tree ran base's text of the held files, so that is what reports must quote. */
+static struct hunks *hunks_for(const struct job *job, bool has_third)
+{
+    struct hunks *hunks = NEW(struct hunks, job->code_hunks->root, .work_tree = job->code_hunks->work_tree);
+    for (enum side side = 0; side < SIDES; side++)
+        EACH(path, job->code_hunks->paths[side])
+            add_file(hunks, map_get(&job->code_hunks->files[side], *path));
+    EACH(path, job->changes.edited) {
+        const struct changed_file *old = map_get(&job->test_hunks->files[BASE], *path);
+        if (!has_third || !old || map_get(&hunks->files[HEAD], *path) || map_get(&hunks->files[BASE], *path))
+            continue;
+        struct changed_file *both = mem_alloc(SIDES, sizeof *both);
+        for (enum side side = 0; side < SIDES; side++) {
+            both[side] = (struct changed_file){*path, side, &both[!side], .text = old->text};
+            add_file(hunks, &both[side]);
+        }
+    }
+    return hunks;
+}
+
+/* `third` is built, or else NULL. */
+static struct error *compare_with(const struct job *job, struct ab_session session, const struct tree *third,
+                                  struct report **report)
+{
+    struct held_runs plan = {.reused_dump = job->request->reused_dump, .test_hunks = job->test_hunks};
+    if (third)
+        plan.third = workspace_side(job->workspace, third);
+    if (third || job->changes.edited.count > 0)
+        plan.third.name = "held";
+    session.record_side = held_runs_record;
+    session.record_context = &plan;
+    const struct hunks *hunks = hunks_for(job, third != NULL);
+    TRY(interleaved_compare(job->request->options, &job->workspace->recorder, &session, hunks, report));
+    (*report)->trees = hunks;
+    held_report_revise(*report, &plan, &job->changes, third && third != &job->changes.held);
+    return NULL;
+}
+
+static struct error *find_changes(struct job *job)
+{
+    const struct workspace *workspace = job->workspace;
+    const struct tree *base = job->request->trees[BASE], *head = job->request->trees[HEAD];
+    TRY(test_changes_find(base, head, &workspace->options->test_files, workspace->prefix,
+                          workspace_path(workspace, "held"), &job->changes));
+    job->code_hunks = NEW(struct hunks, .root = workspace->run_path.tree, .work_tree = job->request->sources);
+    job->test_hunks = mem_copy(job->code_hunks, sizeof *job->code_hunks);
+    TRY(trees_diff(base, &job->changes.without_tests, job->code_hunks));
+    return trees_diff(&job->changes.without_tests, head, job->test_hunks);
+}
+
+struct error *same_tests_compare(struct workspace *workspace, const struct change_request *request,
+                                 const struct ab_session *session, struct report **report)
+{
+    struct job job = {workspace, .request = request};
+    TRY(find_changes(&job));
+    const struct test_changes *changes = &job.changes;
+    if (changes->edited.count + changes->added.count == 0)
+        return compare_with(&job, *session, NULL, report);
+    /* If only the tests have changed, base is the third tree. */
+    if (trees_are_equal(request->trees[BASE], &changes->without_tests, false))
+        return compare_with(&job, *session, request->trees[BASE], report);
+
+    const bool is_built = changes->edited.count > 0 && !build_third(&job, &changes->held);
+    TRY(subprocess_check_stop());
+    *report = NULL;
+    if (is_built || changes->edited.count == 0)
+        TRY(compare_with(&job, *session, is_built ? &changes->held : NULL, report));
+    /* A new data file may give an old test more to do, and a new source file may clash with a held one. */
+    if (changes->added.count > 0 && (!*report || (*report)->verdict->result == RESULT_REGRESSED) &&
+        !build_third(&job, &changes->without_tests))
+        return compare_with(&job, *session, &changes->without_tests, report);
+    TRY(subprocess_check_stop());
+    return *report ? NULL : compare_with(&job, *session, NULL, report);
+}

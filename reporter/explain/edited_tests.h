@@ -1,0 +1,12 @@
+/* Tells from a window's stacks whether an edit to the tests, or one to other code, may have made it rise. It
+ * reads no framework's macros, so a test that the project's own macro declares is like any other. */
+#pragma once
+
+#include "explain/blame/edits.h"
+
+/* Whether head's stacks pass through a test function that `test_edits` changes, or through a file in which it
+ * changes a table or a parameter list. With `added_only`, only files that head adds count. */
+bool stacks_reach_edited_test(const struct blame *blame, struct edits *test_edits, bool added_only);
+
+/* Whether the blame shows that no cause lies in the code that `hunks` changes. Without lines, it cannot. */
+bool causes_avoid_changes(const struct blame *blame, const struct hunks *hunks);

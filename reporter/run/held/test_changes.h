@@ -1,0 +1,18 @@
+/* Splits a change into what it does to the tests, and the rest. */
+#pragma once
+
+#include "run/git/tree.h"
+
+struct test_changes {
+    strings edited; /* test files that head edits or deletes, and Rust files whose test items it changes */
+    strings added;  /* test files that head adds */
+
+    /* Neither of these is written to its path yet. */
+    struct tree held;          /* head, with the edited ones as base has them */
+    struct tree without_tests; /* the same without the added ones, so it has no change to any test */
+};
+
+/* `pathspecs` say which files are tests, from the folder `prefix` of a tree. If there are none, the files'
+ * names decide. `path` is free for the two trees. */
+FALLIBLE test_changes_find(const struct tree *base, const struct tree *head, const strings *pathspecs,
+                           const char *prefix, const char *path, struct test_changes *changes);

@@ -1,0 +1,143 @@
+# bats file_tags=reporter
+# allocdiff git --tests runs base's tests on head's code.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # builds expand their own variables; bats sets $stderr
+load helpers
+load ../fixtures/project/repository
+load ../fixtures/project/library
+
+rename_api() {
+    sed -i 's/count_words/word_count/' library*
+}
+
+@test "same tests: no edit to a test excuses a rise in the library" {
+    slow_down_words
+    sed -i 's/"a b c") == 3/"a b") == 2/; s/CASE(words)/CASE(spaces)/; s/test_words/test_spaces/' library_test.c
+    log_builds
+    judge 1 HEAD
+    same "$(windows_where .regressed)" test_words
+    same "$(jq -c '[.heldFiles, .summary.added, .causes[0].function]' <<<"$output")" \
+        '[["library_test.c"],["test:suite/test_spaces"],"count_words"]'
+    has "$(notes)" 'removed or renamed in head, and judged as base has them: test:suite/test_words'
+    # The third build starts from head's.
+    same "$(xargs <../builds)" '0 0 1'
+}
+
+@test "same tests: a test that only does more is listed, and passes" {
+    sed -i 's/make_items(3) == 3/make_items(30) == 30/' library_test.c
+    log_builds
+    for builds in '0 0' '0 0 0 0 1'; do
+        judge 0 HEAD
+        same "$(windows_where .axes.allocs.worthALook)" test_items
+        has "$(notes)" 'test:suite/test_items (+27 allocs +432 B)'
+        same "$(xargs <../builds)" "$builds"
+        touch_library
+    done
+}
+
+@test "same tests: more data does not fail, in an edited file or in a new one" {
+    mkdir testdata
+    echo 1 >testdata/first
+    sed -i 's|#include <assert.h>|&\n#include <stdio.h>|
+        s|assert(make_items(3) == 3);|FILE *in = fopen("all", "r"); for (int n; fscanf(in, "%d", \&n) == 1;) make_items(n); fclose(in);|' \
+        library_test.c
+    commit
+    BUILD_SUITE+=' && cat testdata/* >all'
+    touch_library
+    echo 5 >testdata/second
+    judge 0 HEAD
+    has "$(notes)" 'left out as new test files, so that both sides ran the same tests: testdata/second'
+    has "$(notes)" 'test:suite/test_items (+5 allocs +80 B)'
+    echo 7 >>testdata/first
+    slow_down_words
+    judge 1 HEAD
+    same "$(windows_where .regressed)" test_words
+}
+
+@test "same tests: an old test that fails on the new code passes only if no cause is in that code" {
+    sed -i 's/spaces + 1/spaces + 2/' library.c
+    sed -i 's/make_items(1) && \(.*\) == 3/make_items(9) \&\& \1 == 4/' library_test.c
+    judge 0 HEAD
+    has "$(notes)" "base's versions fail or do not run on the new code: "
+    has "$(notes)" 'no cause of their rise lies in changed code outside the tests: test:suite/test_words'
+    BUILD_SUITE=${BUILD_SUITE/-g/} judge 1 HEAD
+    slow_down_words
+    judge 1 HEAD
+    same "$(windows_where .regressed)" test_words
+}
+
+@test "same tests: if the third tree does not build, a test that was not edited may not rise at all" {
+    rename_api
+    sed -i 's/make_items(1)/make_items(9)/' library_test.c
+    judge 0 HEAD
+    has "$(notes)" "head does not build with base's test files: library_test.c"
+    echo -DBLOCKS_PER_ITEM=2 >flags
+    BUILD_SUITE+=' $(cat flags 2>/dev/null)' judge 1 HEAD
+    same "$(windows_where .regressed)" test_items
+}
+
+@test "same tests: if the third tree does not build, a renamed test is still judged" {
+    slow_down_words
+    rename_api
+    sed -i 's/CASE(words)/CASE(count)/; s/test_words/test_count/' library_test.c
+    judge 1 HEAD
+    same "$(windows_where .regressed)" test_words
+}
+
+@test "same tests: an old test that hangs on the new code is judged as head has it" {
+    sed -i 's|/\* MARK \*/|while (*text == 97) continue;|' library.c
+    sed -i 's/"a b c"/"x y z"/' library_test.c
+    judge 0 HEAD --timeout 2
+    has "$(notes)" "head does not run with base's test files"
+}
+
+@test "same tests: a test that passes in the third tree and fails on head is exit 2" {
+    touch_library
+    sed -i 's/make_items(3) == 3/make_items(3) == 4/' library_test.c
+    judge 2 HEAD
+    has "$stderr" test_items
+}
+
+@test "same tests: a moved file is held, whether the build lists it or finds it" {
+    echo library_test.c >list
+    commit
+    git mv library_test.c unit_tests.c
+    echo unit_tests.c >list
+    sed -i 's/make_items(3) == 3/make_items(30) == 30/' unit_tests.c
+    slow_down_words
+    judge 1 HEAD
+    same "$(windows_where .regressed)" test_words
+    BUILD_SUITE='cc -g -fno-builtin -o suite library.c $(cat list)' judge 1 HEAD
+    same "$(windows_where .regressed)" test_words
+}
+
+@test "same tests: a build that cannot run twice in one folder still gets a third tree" {
+    touch_library
+    sed -i 's/make_items(3) == 3/make_items(30) == 30/' library_test.c
+    BUILD_SUITE="mkdir out && $BUILD_SUITE" judge 0 HEAD
+    same "$(jq -c .heldFiles <<<"$output")" '["library_test.c"]'
+}
+
+@test "same tests: a file that is wrongly taken for a test is named with its rise, and --test-files corrects that" {
+    git mv library.c test_bench.c
+    commit
+    sed -i 's/count \* BLOCKS/9 * count * BLOCKS/' test_bench.c
+    judge 0 HEAD
+    has "$(notes)" 'ran the same tests: test_bench.c'
+    has "$(notes)" '--test-files): test:suite/test_items (+24 allocs +384 B)'
+    judge 1 HEAD --test-files nothing --test-files '*_test.c'
+    same "$(jq -c .heldFiles <<<"$output")" '[]'
+    judge 2 HEAD --test-files ../outside
+    has "$stderr" --test-files
+}
+
+@test "same tests: Rust's test items are held, and the code around them keeps its lines" {
+    printf '%s\n' '#[cfg(test)]' 'mod checks {' '    #[test]' '    fn one() { super::work(1); }' \
+        '    #[test]' '    fn two() { super::other(); }' '}' \
+        'pub fn work(n: u8) { for i in 0..n { std::hint::black_box(vec![i]); } }' 'pub fn other() {' '}' >lib.rs
+    commit
+    sed -i 's/work(1);/\n\nwork(50);\n/; s/^pub fn other() {/&\n    std::hint::black_box(vec![1u8; 9]);/' lib.rs
+    run -1 --separate-stderr allocdiff git HEAD --runs 1 --tests --build 'rustc -g --test lib.rs -o suite' --format json -- ./suite
+    same "$(windows_where .regressed)" checks::two
+    same "$(jq -c '[.heldFiles, .causes[0].line]' <<<"$output")" "[[\"lib.rs\"],$(grep -n '; 9' lib.rs | cut -d: -f1)]"
+    has "$(notes)" 'checks::one (+49 allocs +49 B)'
+}
