@@ -24,6 +24,7 @@ JOBS = {
     "jq": ["jq", "-f", str(SOURCES / "query.jq"), "data.json"],
     "sqlite": ["sqlite3", ":memory:", f".read '{SOURCES / 'insert.sql'}'"],
     "python": ["/usr/bin/python3", str(SOURCES / "objects.py")],
+    "cmake": ["cmake", "-P", str(SOURCES / "lists.cmake")],
     "10M live": [str(WORKLOADS / "live"), "10000000", "256"],
 }
 
@@ -36,7 +37,7 @@ def run(job: str, tool: str) -> Cost:
         return measure(["valgrind", "--tool=dhat", "--dhat-out-file=dhat", *command], PYTHON)
     if tool == "memusage":
         return measure(command, PYTHON | {"LD_PRELOAD": "libmemusage.so"})
-    modes = {"counting": "0", "stacks": "1", "live": "live"}
+    modes = {"counting": "0", "stacks": "1", "live": "live", "waste": "waste"}
     return measure(command, PYTHON | (shim(stacks=modes[tool]) if tool in modes else {}))
 
 
@@ -79,6 +80,16 @@ def stacks() -> None:
         live, heaptrack = ratios[job, "live"], ratios[job, "heaptrack"]
         target(f"time added by live stacks, over heaptrack's, {job}", (live.seconds - 1) / (heaptrack.seconds - 1), 1 / 8)
         target(f"percent more memory, live stacks, {job}", 100 * (live.megabytes - 1), 25)
+
+
+def waste() -> None:
+    jobs = ["sqlite", "lua", "python", "cmake"]
+    ratios = table(jobs, ["live", "waste", "heaptrack", "DHAT"], min(ROUNDS, 7))
+    for job in jobs:
+        cost = ratios[job, "waste"]
+        target(f"waste, {job}", cost.seconds, 3)
+        target(f"time of waste, over heaptrack's, {job}", cost.seconds / ratios[job, "heaptrack"].seconds, 1)
+        target(f"memory of waste, over that of live stacks, {job}", cost.megabytes / ratios[job, "live"].megabytes, 2)
 
 
 def memory() -> None:
@@ -129,7 +140,7 @@ def page() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (counting, stacks, memory, windows, startup, diff, page, hooks, suites)}
+    parts = {part.__name__: part for part in (counting, stacks, waste, memory, windows, startup, diff, page, hooks, suites)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         with open("data.json", "wb") as data:

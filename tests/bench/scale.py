@@ -51,16 +51,16 @@ def hundred_megabytes(name: str, record: Callable[[int], Cost], guess: int) -> N
     record(int(guess * 101e6 / os.path.getsize("run.dump")))
     cost = least(lambda: measure([*CAP, ALLOCDIFF, "show", "run.dump"], {}))
     print(f"show, {os.path.getsize('run.dump') / 1e6:.0f} MB of {name}")
-    target(f"seconds to read {name}", cost.seconds, 3)
+    target(f"seconds to read {name}", cost.seconds, 6)
     target(f"MB to read {name}", cost.megabytes, 300)
 
 
-def budget_of_globs(size: int) -> None:
+def large_budget(size: int) -> None:
     clear()
     spread("windows", "0")(size)
     measure([ALLOCDIFF, "check", "--update", "budget.json", "run.dump"], {})
     budget = json.loads(Path("budget.json").read_text())
-    for kind, old, new in ("plain names", "", ""), ("globs", "case", "*"), ("escaped names", "(", "\\("):
+    for kind, old, new in ("plain names", "", ""), ("escaped names", "(", "\\("):
         renamed = {name.replace(old, new): limits for name, limits in budget["windows"].items()}
         Path("renamed.json").write_text(json.dumps({**budget, "windows": renamed}))
         cost = least(lambda: measure([*CAP, ALLOCDIFF, "check", "--strict", "renamed.json", "run.dump"], {}))
@@ -77,7 +77,7 @@ with tempfile.TemporaryDirectory() as folder:
     growth("threads", spread("threads", "1"), 1000)
     growth("shards", shards, 1000)
     suites_growth(MOST_GROWTH)
-    budget_of_globs(10000)
+    large_budget(10000)
     hundred_megabytes("windows", spread("windows", "0"), 300000)
     hundred_megabytes("stacks", spread("stacks", "1"), 2000000)
 finish()

@@ -1,0 +1,17 @@
+# Calls functions that build strings and lists, as a large project's configuration does. Run it with cmake -P.
+function(describe_target name result)
+    string(TOUPPER "${name}" upper)
+    string(REGEX REPLACE "[0-9]+" "N" pattern "${name}")
+    set(sources "")
+    foreach(part main options parser)
+        list(APPEND sources "source/components/${name}/${part}.cpp")
+    endforeach()
+    list(JOIN sources " " joined)
+    set(${result} "${upper} ${pattern} ${joined}" PARENT_SCOPE)
+endfunction()
+
+foreach(number RANGE 15000)
+    describe_target("component_${number}" description)
+    set(description_${number} "${description}")
+endforeach()
+message(STATUS "${description}")
