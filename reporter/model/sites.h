@@ -16,11 +16,6 @@ struct site {
     int64_t temporary, reallocs; /* 0 unless run_has_lifetimes */
 };
 
-/* What else became of a site's blocks. countalloc-dump(5) defines each figure. */
-struct lifetimes {
-    int64_t unfreed, unfreed_bytes, passed_on, grown, copied, ops;
-};
-
 /* What the shim can see of a block. Dumps hold these numbers, and countalloc-dump(5) defines each. */
 enum seen {
     SEEN_LOST = 1,
@@ -77,7 +72,6 @@ struct heap_history {
 struct site_group {
     VECTOR(struct site) sites;
     VECTOR(struct size_summary) sizes;
-    VECTOR(struct lifetimes) lifetimes;      /* one for each site, or none */
     VECTOR(struct observation) observations; /* their stacks' sites may be in other groups */
     VECTOR(int64_t) windows;                 /* their ids, until the seal */
     int128 volume; /* all the sites' figures added up, which no sum of some of them can pass */

@@ -1,30 +1,79 @@
-/* Puts each kind of finding into words. */
+/* Gives each finding three lines: its saving and its place, its source, and the evidence with the cure. */
 #include "render/listing_findings.h"
 
-const char *const finding_kind_names[FINDING_KINDS] = {"temporary", "realloc", "copy", "leak"};
+#include "base/text.h"
+#include "render/listing_places.h"
+#include "render/phrases.h"
+#include "render/table.h"
 
-const char *finding_text(const struct finding *finding)
+const char *finding_evidence(const struct listing *listing, const struct finding *finding)
 {
-    const char *count = number_visible(finding->count), *largest = number_visible(finding->largest);
-    switch (finding->kind) {
-    case FINDING_TEMPORARY:
-        return text_format("%s temporary blocks of at most %s B", count, largest);
-    case FINDING_REALLOC:
-        return text_format("%s reallocs that grow a block, up to %s B", count, largest);
-    case FINDING_COPY:
-        return text_format("%s allocations that replace a smaller block, up to %s B", count, largest);
-    default:
-        return text_format("%s blocks (%s B) never freed, over %s ops", count, number_visible(finding->bytes),
-                           number_visible(finding->window->figures.ops));
-    }
+    const struct source_frame *source = finding->original.stack ? cursor_source(finding->original) : NULL;
+    if (!source)
+        return waste_evidence(&finding->waste, NULL);
+    const char *name = place_function(source->function), *place = phrase_place(listing->source_root, source);
+    return waste_evidence(&finding->waste, *place ? text_format("%s (%s)", name, place) : name);
 }
 
-const char *finding_cure(const struct finding *finding)
+static const char *size_text(int64_t bytes)
 {
-    static const char *const cures[FINDING_KINDS] = {
-        "Each is freed before the next allocation. Reuse one buffer, or put it on the stack if it is small.",
-        "Reserve the final size first, or grow by doubling.",
-        "A container grows by allocating, copying and freeing. Reserve its capacity first, or reuse it.",
-        "Their number grows with the ops, so this is a leak. Free them, or limit what is kept."};
-    return cures[finding->kind];
+    static const char *const units[] = {"KB", "MB", "GB", "TB"};
+    long double value = bytes;
+    size_t unit = 0;
+    for (; value >= 1000 && unit < LENGTH(units); unit++)
+        value /= 1000;
+    return text_format("%s %s", number_text(value, value < 10 ? 1 : 0), unit ? units[unit - 1] : "B");
+}
+
+static const char *allocs_text(int64_t allocs)
+{
+    return text_format("%s alloc%s", number_visible(allocs), plural((uint64_t)allocs));
+}
+
+static void add_finding(struct table *table, const struct listing *listing, const struct finding *finding)
+{
+    const struct waste *waste = &finding->waste;
+    table_line(table, NULL);
+    table_cell(table, waste->allocs > 0 ? allocs_text(waste->allocs) : "");
+    table_cell(table, waste->bytes > 0 ? size_text(waste->bytes) : "");
+    table_cell(table, finding->share < 0.005 ? "<1%" : text_format("%.0f%%", 100 * finding->share));
+    table_cell(table, waste_kind_names[waste->kind]);
+    table_cell(table, place_text(listing->source_root, finding->cursor, waste->stack));
+    const char *source = place_source(listing->source_root, finding->cursor);
+    table_after(table, text_format("%s      %s %s\n", source ? text_format("      %s\n", source) : "",
+                                   text_plain(finding_evidence(listing, finding)), waste_cure(waste)));
+}
+
+/* Leaks and oversized blocks can matter although they save few allocations, so the rest is given by kind. */
+static const char *rest_text(const findings *all, size_t shown)
+{
+    struct waste sums[WASTE_KINDS] = {0};
+    for (size_t i = shown; i < all->count; i++)
+        waste_add(&sums[all->at[i].waste.kind], &all->at[i].waste);
+    strings parts = {0};
+    for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++)
+        if (sums[kind].blocks > 0)
+            PUSH(parts, text_format("%s %s", waste_kind_names[kind],
+                                    sums[kind].allocs > 0 ? number_visible(sums[kind].allocs)
+                                                          : size_text(sums[kind].bytes)));
+    return text_format("and %zu more (%s); a larger --top lists them", all->count - shown,
+                       text_join(&parts, ", "));
+}
+
+void findings_write(const struct destination *destination, const struct listing *listing)
+{
+    const findings *all = &listing->findings;
+    if (!listing->has_waste)
+        return;
+    listing_heading(destination, "what to fix first");
+    struct table table = {.indent = "  ", .alignment = "rrrl"};
+    size_t shown = 0;
+    for (; shown < all->count && shown < (destination->top + 1) / 2; shown++)
+        add_finding(&table, listing, &all->at[shown]);
+    if (shown > 0)
+        table_write(&table, destination->out);
+    if (shown < all->count)
+        fprintf(destination->out, "  %s\n", rest_text(all, shown));
+    fprintf(destination->out, "  %s\n",
+            shown > 0 ? waste_caveat : "No waste was seen with the inputs that ran.");
 }

@@ -1,13 +1,16 @@
 /* The wording of findings, which every format of `show` shares. */
 #pragma once
 
-#include "explain/profile/findings.h"
+#include "explain/profile/listing.h"
+#include "render/format.h"
+#include "render/waste_text.h"
 
-/* As JSON spells them. */
-extern const char *const finding_kind_names[FINDING_KINDS];
+/* What was seen, as a sentence that names the original of a copy. It is not made plain. */
+const char *finding_evidence(const struct listing *listing, const struct finding *finding);
 
-/* What the figures show, as in "1,000 temporary blocks of at most 64 B". */
-const char *finding_text(const struct finding *finding);
+/* Until the page has moved to the function above. */
+#define finding_text(finding) finding_evidence(listing, finding)
+#define finding_cure(finding) waste_cure(&(finding)->waste)
 
-/* The usual cure, in whole sentences. */
-const char *finding_cure(const struct finding *finding);
+/* Writes the first findings as text, and a line that sums up the rest. */
+void findings_write(const struct destination *destination, const struct listing *listing);

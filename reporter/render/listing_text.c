@@ -2,22 +2,20 @@
 #include "render/listing_text.h"
 
 #include "base/text.h"
-#include "load/frames/operation.h"
-#include "load/frames/source_text.h"
 #include "render/listing_findings.h"
-#include "render/phrases.h"
+#include "render/listing_places.h"
 #include "render/table.h"
+
+#include <string.h>
 
 #define YELLOW "\033[33m"
 #define BOLD "\033[1m"
-#define PLAIN "\033[0m"
 
-enum { FIGURE_COLUMNS = 5, CALLERS_SHOWN = 4, NAME_SHOWN = 300, SOURCE_SHOWN = 160 };
-
-static const char *name_of(const struct function *function)
-{
-    return text_plain(text_cut(function->name, NAME_SHOWN));
-}
+enum {
+    FIGURE_COLUMNS = 5,
+    CALLERS_SHOWN = 4,
+    FEW_WINDOWS = 10 /* more than this would push the whole off the screen */
+};
 
 static const char *allocs_text(const char *count)
 {
@@ -123,43 +121,31 @@ static const char *sizes_text(const struct listed_site *site)
                        text_join(&usual, " or "));
 }
 
-/* The function, its file and line, and the library operation beneath it. */
-static const char *place_text(const struct listing *listing, struct cursor cursor, uint32_t stack)
-{
-    const struct source_frame *source = cursor_source(cursor);
-    const char *place = phrase_place(listing->source_root, source);
-    const char *operation = operation_beneath(cursor.stack_table, stack);
-    return text_format("%s%s%s%s%s", name_of(source->function), *place ? "  " : "", place,
-                       operation ? "  in " : "",
-                       operation ? text_plain(text_cut(operation, NAME_SHOWN)) : "");
-}
-
 /* The lines that go under a place: its callers, and its source. */
 static strings context_lines(const struct listing *listing, struct cursor cursor)
 {
     strings lines = {0}, callers = {0};
     for (struct cursor at = cursor_caller(cursor); at.stack && callers.count <= CALLERS_SHOWN;
          at = cursor_caller(at))
-        PUSH(callers, callers.count < CALLERS_SHOWN ? name_of(cursor_source(at)->function) : "...");
+        PUSH(callers, callers.count < CALLERS_SHOWN ? place_function(cursor_source(at)->function) : "...");
     if (callers.count > 0)
         PUSH(lines, text_format("  <- %s", text_join(&callers, " <- ")));
-    const struct source_frame *source = cursor_source(cursor);
-    const char *text = source_line(listing->source_root, source);
-    if (text)
-        PUSH(lines,
-             text_format("  %jd | %s", (intmax_t)source->line, text_plain(text_cut(text, SOURCE_SHOWN))));
+    const char *source = place_source(listing->source_root, cursor);
+    if (source)
+        PUSH(lines, text_format("  %s", source));
     return lines;
 }
 
-static void add_site(struct table *table, const struct listing *listing, const struct listed_site *site)
+static void add_site(struct table *table, const struct listing *listing, const struct listed_site *site,
+                     bool with_context)
 {
     const char *reallocs = site->reallocs > 0 ? text_format("; %s realloc%s", number_visible(site->reallocs),
                                                             plural((uint64_t)site->reallocs))
                                               : "";
     add_figures(table, site);
-    table_cell(table, text_format("%s%s", place_text(listing, site->cursor, site->stack),
+    table_cell(table, text_format("%s%s", place_text(listing->source_root, site->cursor, site->stack),
                                   site->allocs ? text_format("  (%s%s)", sizes_text(site), reallocs) : ""));
-    const strings lines = context_lines(listing, site->cursor);
+    const strings lines = with_context ? context_lines(listing, site->cursor) : (strings){0};
     EACH(line, lines)
         add_below(table, *line);
 }
@@ -194,7 +180,7 @@ static void add_sites(struct table *table, const struct listing *listing, const 
 {
     listed_sites sites = sites_by_line(listing->run, window, listing->weight);
     for (size_t i = 0; i < sites.count && i < top; i++)
-        add_site(table, listing, &sites.at[i]);
+        add_site(table, listing, &sites.at[i], window != listing->total);
     add_rest(table, &sites, top, listing->has_lifetimes ? sites_peak_rest(window) : UNKNOWN);
     sites_free(&sites);
 }
@@ -219,11 +205,6 @@ static const char *window_text(const struct listing *listing, const struct windo
     return writer_close(&writer);
 }
 
-const char *listing_text_window(const struct listing *listing, const struct window *window, size_t top)
-{
-    return window_text(listing, window, top, true);
-}
-
 const char *listing_text_parts(const struct listing *listing, const struct window *window, size_t top)
 {
     return window_text(listing, window, top, false);
@@ -245,23 +226,6 @@ static const char *figure_text(int64_t figure)
     return figure == UNKNOWN ? "-" : number_visible(figure);
 }
 
-static void write_findings(const struct destination *destination, const struct listing *listing)
-{
-    FILE *out = destination->out;
-    if (listing->findings.count > 0)
-        fprintf(out, "\n%swhat to fix first%s\n", destination->colour ? BOLD : "",
-                destination->colour ? PLAIN : "");
-    EACH(finding, listing->findings) {
-        fprintf(out, "\n  %td. %s, in %s\n     %s\n", finding - listing->findings.at + 1,
-                finding_text(finding), text_plain(finding->window->name.full),
-                place_text(listing, finding->cursor, finding->stack));
-        const strings lines = context_lines(listing, finding->cursor);
-        EACH(line, lines)
-            fprintf(out, "     %s\n", *line);
-        fprintf(out, "     %s\n", finding_cure(finding));
-    }
-}
-
 static void add_window(struct table *table, const struct window *window, bool with_mapped)
 {
     const struct figures *figures = &window->figures;
@@ -278,26 +242,84 @@ static void add_window(struct table *table, const struct window *window, bool wi
     table_cell(table, window->is_process && figures->ns != UNKNOWN ? "(whole-process wall time)" : "");
 }
 
-void listing_text_write(const struct destination *destination, const struct listing *listing)
+static void write_windows(const struct destination *destination, const struct listing *listing,
+                          const listed_windows *shown, bool with_sites)
 {
     static const char *const headings[] = {"window", "ops",    "allocs",    "bytes",    "frees", "net",
                                            "peak",   "mapped", "allocs/op", "bytes/op", "time"};
     bool with_mapped = false;
-    EACH(listed, listing->windows)
+    EACH(listed, *shown)
         with_mapped |= listed->window->figures.mapped > 0;
     struct table table = {.alignment = with_mapped ? "lrrrrrrrrrr" : "lrrrrrrrrr"};
     table_line(&table, paint(destination, BOLD));
     for (size_t i = 0; i < LENGTH(headings); i++)
         if (with_mapped || !text_same(headings[i], "mapped"))
             table_cell(&table, headings[i]);
-    EACH(listed, listing->windows) {
+    EACH(listed, *shown) {
         USE_ARENA(destination->scratch);
         table_line(&table, listed->window->problem ? paint(destination, YELLOW) : NULL);
         add_window(&table, listed->window, with_mapped);
-        table_after(&table, listing_text_window(listing, listed->window, destination->top));
+        table_after(&table, with_sites || listed->window->problem
+                                ? window_text(listing, listed->window, destination->top, true)
+                                : "");
         arena_clear(destination->scratch);
     }
     table_write(&table, destination->out);
+}
+
+static void write_whole(const struct destination *destination, const struct listing *listing)
+{
+    const struct figures *figures = &listing->total->figures;
+    fprintf(destination->out, "%s: %s, %s B%s\n", listing->total->name.full,
+            allocs_text(number_visible(figures->allocs)), number_visible(figures->bytes),
+            figures->net == UNKNOWN ? "" : text_format(", %s B held", number_visible(figures->net)));
+    struct table table = {.indent = "  ", .alignment = "rrrrr"};
+    add_sites(&table, listing, listing->total, destination->top);
+    if (table.line_count > 0) {
+        listing_heading(destination, "heaviest lines");
+        table_write(&table, destination->out);
+    }
+    findings_write(destination, listing);
+}
+
+static int heaviest_window_first(const void *left, const void *right)
+{
+    const struct window *a = ((const struct listed_window *)left)->window,
+                        *b = ((const struct listed_window *)right)->window;
+    return !a->problem != !b->problem               ? ORDER(!a->problem, !b->problem)
+           : a->figures.allocs != b->figures.allocs ? ORDER(b->figures.allocs, a->figures.allocs)
+                                                    : strcmp(a->name.full, b->name.full);
+}
+
+/* Tests that were not measured come first. */
+static void write_heaviest_tests(const struct destination *destination, const struct listing *listing)
+{
+    listed_windows tests = {0};
+    EACH(listed, listing->windows)
+        if (listed->is_judged)
+            PUSH(tests, *listed);
+    SORT(tests, heaviest_window_first);
+    const size_t half = (destination->top + 1) / 2, more = tests.count > half ? tests.count - half : 0;
+    tests.count -= (uint32_t)more;
+    write_windows(destination, listing, &tests, false);
+    fprintf(destination->out, "%s--filter NAME shows the sites of a test\n",
+            more ? text_format("and %s more; ", number_visible(more)) : "");
+}
+
+/* A suite opens with its whole, and so does any other run with many windows. */
+void listing_text_write(const struct destination *destination, const struct listing *listing)
+{
+    const bool is_long = listing->selected.count > FEW_WINDOWS;
+    const bool opens_with_whole = listing->total && (listing->run->has_tests || is_long);
+    if (opens_with_whole) {
+        write_whole(destination, listing);
+        fputc('\n', destination->out);
+    }
+    if (is_long && listing->run->has_tests)
+        write_heaviest_tests(destination, listing);
+    else
+        write_windows(destination, listing, &listing->windows, true);
     write_notes(destination, &listing->notes);
-    write_findings(destination, listing);
+    if (!opens_with_whole)
+        findings_write(destination, listing);
 }

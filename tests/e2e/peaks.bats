@@ -1,12 +1,11 @@
 #!/usr/bin/env bats
-# What live stacks add to `show`: the peak by site, lifetimes, the timeline, and what to fix first.
+# What live stacks add to `show`: the peak by site, lifetimes and the timeline.
 # shellcheck disable=SC2016,SC2154 # the $ signs are jq's; bats sets $output and $stderr
 load helpers
 
 setup_file() {
-    export MODEL=$BATS_FILE_TMPDIR/model PATTERNS=$BATS_FILE_TMPDIR/patterns
+    export MODEL=$BATS_FILE_TMPDIR/model
     compile "$MODEL" "$FIXTURES/heap_model.c" -O0
-    cd "$ROOT" && compile "$PATTERNS" tests/fixtures/patterns.cpp -O0
 }
 
 # live COMMAND...: records run.dump with live stacks, and lists it in run.json.
@@ -34,10 +33,6 @@ model_agrees() {
         (.windows | INDEX(.name)) as $all | {a, b, c} | with_entries(.value = ($all[.key] | by_site(.peakBytes))) +
         ($all["process:model"] | {temporary: by_site(.temporary), reallocs: by_site(.reallocs)})' run.json)" "$(<expected)"
     peaks_add_up
-}
-
-findings() {
-    jq -c '[.findings[] | [.kind, .window, .count]]' run.json
 }
 
 @test "peaks, temporaries and reallocs equal a model's, in windows that overlap and pause" {
@@ -120,6 +115,7 @@ C
         run -0 allocdiff show --top 1 --weight $weight run.dump
         has "${lines[2]}" "most_$weight  weights.c:"
     done
+    has "$(allocdiff show --top 1 run.dump)" most_allocs
     run -0 allocdiff show --top 1 --weight peak run.dump
     has "${lines[2]}" '5,000 B at peak'
     has "${lines[3]}" '<- main'
@@ -144,40 +140,6 @@ C
         jq -c "if .type == \"history\" then $change else . end" run.dump >bad.dump
         refused 'record has a bad' show bad.dump
     done
-}
-
-@test "each pattern is found with its exact count, largest first, in one entry or in many" {
-    for entries in many once; do
-        live "$PATTERNS" $entries sometimes leak temporary vector realloc
-        same "$(findings)" \
-            '[["realloc","realloc",5000],["copy","vector",4000],["leak","leak",1000],["temporary","temporary",1000],["leak","sometimes",143]]'
-    done
-}
-
-@test "a leak has the bytes that no thread freed, and is no finding in a process that did not exit" {
-    local rounds=()
-    for _ in {1..100}; do rounds+=(begin w hold 2 10 end w 1); done
-    live "$SCRIPT" begin w hold 5 10 end w 1 thread t release join "${rounds[@]}"
-    same "$(jq -c '[.findings[] | [.kind, .count, .bytes]]' run.json)" '[["leak",200,2000]]'
-    live "$SCRIPT" "${rounds[@]}" exec true
-    same "$(findings)" '[]'
-}
-
-@test "look-alikes of the patterns give no finding" {
-    for entries in many once; do
-        live "$PATTERNS" $entries unbounded cache replace hold
-        same "$(jq -c '[.windows[] | select(.allocs >= 1000)] | length' run.json)" 5
-        same "$(findings)" '[]'
-    done
-}
-
-@test "show ends with the findings, each with its line, its source and its cure" {
-    (cd "$ROOT" && record "$BATS_TEST_TMPDIR/run.dump" COUNTALLOC_STACKS=live "$PATTERNS" vector)
-    run -0 allocdiff show run.dump
-    has "${lines[-5]}" '1. 4,000 allocations that replace a smaller block, up to 64 B, in vector'
-    has "${lines[-4]}" "grow_vector  tests/fixtures/patterns.cpp:$(line_of push_back "$FIXTURES/patterns.cpp")  in std::vector"
-    has "${lines[-2]}" '| numbers.push_back(i);'
-    has "${lines[-1]}" 'Reserve its capacity first'
 }
 
 @test "folded stacks count any weight that the dump has" {

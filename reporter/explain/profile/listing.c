@@ -17,13 +17,71 @@ static const char *missing_peak_note(const struct listing *listing)
     return NULL;
 }
 
+static const char *waste_note(const struct listing *listing)
+{
+    if (!listing->has_waste)
+        return listing->has_lifetimes ? "to see what to fix first, record with --stacks=waste" : NULL;
+    EACH(window, listing->selected)
+        EACH(part, (*window)->parts)
+            if (!(*part)->image->checked_leaks && (*part)->figures.net > 0)
+                return text_format(
+                    "%s was not searched for leaks: it did not end by exit, or could not read its own "
+                    "memory through /proc and process_vm_readv",
+                    (*part)->image->name);
+    return NULL;
+}
+
+/* Windows that are open at the same time share their groups of sites. */
+static const struct window *sum_windows(const struct run *run, const windows *selected)
+{
+    struct window_part *sum =
+        NEW(struct window_part, .image = run->images.at[0], .figures = figures_unknown(1));
+    int128 of_windows[3] = {0}, of_sites[3] = {0};
+    bool overlap = false, has_net = true;
+    struct map seen = {0};
+    EACH(window, *selected) {
+        const struct figures *figures = &(*window)->figures;
+        has_net &= figures->net != UNKNOWN;
+        of_windows[0] += figures->allocs, of_windows[1] += figures->bytes, of_windows[2] += figures->net;
+        EACH(part, (*window)->parts)
+            EACH(group, (*part)->groups) {
+                void **slot = map_pair_slot(&seen, (uintptr_t)*group, 0);
+                overlap |= *slot != NULL;
+                if (!*slot)
+                    PUSH(sum->groups, *slot = *group);
+            }
+    }
+    map_free(&seen);
+    int128 volume = 0;
+    EACH(group, sum->groups) {
+        volume += (*group)->volume;
+        EACH(site, (*group)->sites)
+            of_sites[0] += site->allocs, of_sites[1] += site->bytes,
+                of_sites[2] += (int128)site->bytes - site->freed_bytes;
+    }
+    const int128 *totals = overlap ? of_sites : of_windows;
+    if (volume > INT64_MAX || totals[0] > INT64_MAX || totals[1] > INT64_MAX)
+        return NULL;
+    sum->figures.allocs = (int64_t)totals[0];
+    sum->figures.bytes = (int64_t)totals[1];
+    sum->figures.net = has_net && (!overlap || run->stacks >= STACKS_LIVE) ? (int64_t)totals[2] : UNKNOWN;
+    const char *name =
+        text_format("all %s %s", number_visible(selected->count), run->has_tests ? "tests" : "windows");
+    struct window *total = NEW(struct window, .name = {name, name}, .figures = sum->figures);
+    PUSH(total->parts, sum);
+    return total;
+}
+
 static void add_notes(struct listing *listing, const struct rules *rules)
 {
     const struct run *run = listing->run;
     const struct error *failure = run_check_status(run, rules->expected_exit);
-    const char *const notes[] = {failure ? failure->message : NULL, run->signal_taken, run->no_stacks,
+    const char *const notes[] = {failure ? failure->message : NULL,
+                                 run->signal_taken,
+                                 run->no_stacks,
                                  stack_table_has_cut_off_stack(&run->stack_table) ? cut_off_note : NULL,
-                                 listing->has_lifetimes ? missing_peak_note(listing) : NULL};
+                                 listing->has_lifetimes ? missing_peak_note(listing) : NULL,
+                                 waste_note(listing)};
     for (size_t i = 0; i < LENGTH(notes); i++)
         if (notes[i])
             PUSH(listing->notes, notes[i]);
@@ -35,7 +93,8 @@ struct error *listing_new(struct run *run, const struct rules *rules, struct lis
     TRY(select_check_patterns(rules, (const runs[SIDES]){{0}, {&run, 1, 1}}));
     TRY(sites_check_weight(run, rules->weight));
     struct listing *listing = *result = NEW(struct listing, .run = run, .notes = run->notes);
-    listing->weight = !rules->weight_chosen && run->stacks >= STACKS_LIVE ? WEIGHT_NET : rules->weight;
+    listing->weight = rules->weight;
+    listing->has_waste = run->stacks >= STACKS_WASTE;
     listing->has_lifetimes = run_has_lifetimes(run);
     bool judges_any = false;
     EACH(window, run->windows) {
@@ -46,8 +105,12 @@ struct error *listing_new(struct run *run, const struct rules *rules, struct lis
         PUSH(listing->windows, (struct listed_window){*window, is_judged});
     }
     EACH(listed, listing->windows)
-        if (listing->has_lifetimes && (listed->is_judged || !judges_any))
-            findings_add_window(&listing->findings, run, listed->window);
+        if (!listed->window->problem && (listed->is_judged || !judges_any))
+            PUSH(listing->selected, (struct window *)listed->window);
+    listing->total = listing->selected.count > 1 ? sum_windows(run, &listing->selected) : NULL;
+    const struct window *whole = listing->selected.count == 1 ? listing->selected.at[0] : listing->total;
+    if (whole && listing->has_waste)
+        listing->findings = findings_of(run, whole, &listing->selected, listing->weight);
     add_notes(listing, rules);
     return NULL;
 }

@@ -7,6 +7,7 @@
 #include "explain/profile/sites.h"
 #include "load/frames/operation.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum { POOL_CHUNK = 64 << 10, MOST_GROWTH_STEPS = 32 };
@@ -197,24 +198,31 @@ static void advise_pool(struct stack_waste *stack)
                            .allocs = blocks - stack->bytes / POOL_CHUNK, .size = stack->largest};
 }
 
-/* Whether the C or C++ runtime made the stack's blocks for itself, as with a stream's buffer or an exception.
+static bool is_in_libc(const struct source_frame *source)
+{
+    const struct module *module = source->frame->module;
+    return module && (text_starts(module_name(module), "libc.so") ||
+                      text_starts(module_name(module), "libc-2.") || text_starts(module_name(module), "ld-"));
+}
+
+/* Whether a language's runtime made the stack's blocks for itself, as with a stream's buffer or an exception.
  * The user cannot allocate those differently, but can still leak them. */
 static bool belongs_to_runtime(const struct stack_waste *stack)
 {
-    static const char *const for_caller[] = {"dup", "asprintf", "getdelim", "getline", "realpath"};
-    const struct source_frame *blamed = cursor_source(stack->blamed);
+    static const char for_caller[] = "*@(dup|asprintf|getdelim|getline|realpath)*";
+    const struct source_frame *blamed = cursor_source(stack->blamed), *outermost = NULL;
     struct cursor at = {stack->blamed.stack_table, stack->stack, 0};
-    const struct module *module = cursor_source(at)->frame->module;
-    bool is_internal =
-        module && (text_starts(module_name(module), "libc.so") || text_starts(module_name(module), "ld-"));
-    for (; at.stack && cursor_source(at) != blamed; at = cursor_next(at)) {
+    for (; cursor_source(at) != blamed && is_in_libc(cursor_source(at)); at = cursor_next(at))
+        outermost = cursor_source(at);
+    if (outermost)
+        return fnmatch(for_caller, outermost->function->name, FNM_EXTMATCH) != 0;
+    for (; cursor_source(at) != blamed; at = cursor_next(at)) {
         const char *name = cursor_source(at)->function->name;
-        if (text_starts(name, "__cxa_") || strstr(name, "basic_filebuf::"))
+        if (text_starts(name, "__cxa_") || strstr(name, "basic_filebuf::") ||
+            text_starts(name, "std::rt::lang_start"))
             return true;
-        for (size_t i = 0; is_internal && i < LENGTH(for_caller); i++)
-            is_internal = !strstr(name, for_caller[i]);
     }
-    return is_internal || blamed->is_library;
+    return blamed->is_library;
 }
 
 static struct window_waste sum_window(const struct run *run, const struct window *window)

@@ -6,6 +6,9 @@
 /* The shim's own, with the start and the peak that are added here, are no more than 512. */
 enum { POINT_LIMIT = 510 };
 
+/* Places in a row of `lifetimes`, which ends after its last figure that is not 0. */
+enum { TEMPORARY = 2, REALLOCS = 4 };
+
 static int128 magnitude(int64_t figure)
 {
     return figure < 0 ? -(int128)figure : figure;
@@ -55,20 +58,11 @@ void read_lifetimes(struct image *image, struct site_group *group, struct fields
         field_reject(fields, "lifetimes");
     EACH(site, group->sites) {
         const json_t *row = json_array_get(rows, (size_t)(site - group->sites.at));
-        int64_t figures[8] = {0};
-        for (size_t i = 0; i < LENGTH(figures) && i < json_array_size(row); i++) {
-            figures[i] = i < 2 ? element_signed(fields, "lifetimes", row, i)
-                               : element_count(fields, "lifetimes", row, i);
-            group->volume += magnitude(figures[i]);
-        }
-        site->temporary = figures[2];
-        site->reallocs = figures[4];
-        PUSH(group->lifetimes, (struct lifetimes){.unfreed = figures[0],
-                                                  .unfreed_bytes = figures[1],
-                                                  .passed_on = figures[3],
-                                                  .grown = figures[5],
-                                                  .copied = figures[6],
-                                                  .ops = figures[7]});
+        site->temporary =
+            json_array_size(row) > TEMPORARY ? element_count(fields, "lifetimes", row, TEMPORARY) : 0;
+        site->reallocs =
+            json_array_size(row) > REALLOCS ? element_count(fields, "lifetimes", row, REALLOCS) : 0;
+        group->volume += (int128)site->temporary + site->reallocs;
     }
 }
 

@@ -84,22 +84,44 @@ static void set_timeline(json_t *object, const struct listing *listing, const st
     timeline_free(&timeline);
 }
 
+static json_t *finding_json(const struct listing *listing, const struct finding *finding)
+{
+    const struct waste *waste = &finding->waste;
+    json_t *object = line_json(listing, finding->cursor, waste->stack), *parts = json_array();
+    SET(object, "kind", json_text(waste_kind_names[waste->kind]));
+    SET(object, "allocs", json_figure(waste->allocs));
+    SET(object, "bytes", json_figure(waste->bytes));
+    SET(object, "count", json_figure(waste->blocks));
+    SET(object, "share", json_real(finding->share));
+    if (waste->size > 0)
+        SET(object, "size", json_figure(waste->size));
+    if (waste->original)
+        SET(object, "original", line_json(listing, finding->original, waste->original));
+    EACH(part, finding->windows)
+        json_array_append_new(parts,
+                              json_pack("{so so so}", "name", json_text(part->window->name.full), "allocs",
+                                        json_figure(part->allocs), "bytes", json_figure(part->bytes)));
+    SET(object, "window", json_text(finding->windows.at[0].window->name.full));
+    SET(object, "windows", parts);
+    SET(object, "text", json_text(finding_evidence(listing, finding)));
+    SET(object, "cure", json_text(waste_cure(waste)));
+    return object;
+}
+
 static json_t *findings_json(const struct listing *listing)
 {
     json_t *array = json_array();
-    EACH(finding, listing->findings) {
-        json_t *object = line_json(listing, finding->cursor, finding->stack);
-        SET(object, "kind", json_text(finding_kind_names[finding->kind]));
-        SET(object, "window", json_text(finding->window->name.full));
-        SET(object, "count", json_figure(finding->count));
-        SET(object, "allocs", json_figure(finding->allocs));
-        SET(object, "largest", json_figure(finding->largest));
-        set_if_known(object, "bytes", finding->bytes);
-        SET(object, "text", json_text(finding_text(finding)));
-        SET(object, "cure", json_text(finding_cure(finding)));
-        json_array_append_new(array, object);
-    }
+    EACH(finding, listing->findings)
+        json_array_append_new(array, finding_json(listing, finding));
     return array;
+}
+
+static json_t *total_json(const struct listing *listing)
+{
+    const struct figures *figures = &listing->total->figures;
+    return json_pack("{so so so so so}", "windows", json_figure(listing->selected.count), "allocs",
+                     json_figure(figures->allocs), "bytes", json_figure(figures->bytes), "netBytes",
+                     json_figure(figures->net), "sites", sites_json(listing, listing->total));
 }
 
 static void set_breakdown(json_t *object, const struct window *window)
@@ -149,6 +171,10 @@ void json_listing(const struct destination *destination, const struct listing *l
                   "build", json_build(run), "notes", json_texts(&listing->notes));
     if (listing->has_lifetimes)
         SET(document, "findings", findings_json(listing));
+    if (listing->has_waste)
+        SET(document, "caveat", json_text(waste_caveat));
+    if (listing->total)
+        SET(document, "total", total_json(listing));
     struct json_stream stream = json_stream_open(destination->out, document, "windows");
     EACH(listed, listing->windows) {
         USE_ARENA(destination->scratch);
