@@ -59,20 +59,31 @@ static bool is_mentioned(const struct hunks *hunks, const char *function)
     const char *name = text_copy_part(function, strcspn(function, "(<")), *colon = strrchr(name, ':');
     EACH(path, hunks->paths[HEAD]) {
         const struct changed_file *file = map_get(&hunks->files[HEAD], *path);
-        if (file->hunks.count > 0 && file->text && strstr(file->text, colon ? colon + 1 : name))
+        if (file->text && strstr(file->text, colon ? colon + 1 : name))
             return true;
     }
     return false;
 }
 
-bool causes_avoid_changes(const struct blame *blame, const struct hunks *hunks)
+/* An edit to the function that allocates counts even where an edit to the test explains the rise better. */
+static bool is_in_changed_code(const struct origin *origin, struct edits *code_edits)
 {
-    EACH(origin, blame->origins) {
-        const struct source_frame *place = (*origin)->chain.at[0];
-        if ((*origin)->mark != MARK_NONE || (*origin)->declaration ||
-            (!place->file && is_mentioned(hunks, place->function->name)))
+    const struct edit *edit = origin_changed_line(origin);
+    const struct source_frame *allocator = origin->allocator ? origin->allocator : origin->chain.at[0];
+    const enum side side = origin->allocator ? origin->allocator_side : origin->side;
+    if (edit && hunks_find(code_edits->hunks, edit->side, edit->path, edit->line))
+        return true;
+    if (!allocator->file)
+        return is_mentioned(code_edits->hunks, allocator->function->name);
+    return (!edit && origin->declaration) ||
+           edits_touch_function(code_edits, side, allocator->file, allocator->line);
+}
+
+bool causes_avoid_changes(const struct blame *blame, struct edits *code_edits)
+{
+    EACH(origin, blame->origins)
+        if (is_in_changed_code(*origin, code_edits))
             return false;
-    }
     const frame_list frames = frames_of(blame);
     EACH(frame, frames)
         if (!file_is_library((*frame)->file))

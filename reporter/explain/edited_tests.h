@@ -8,5 +8,6 @@
  * changes a table or a parameter list. With `added_only`, only files that head adds count. */
 bool stacks_reach_edited_test(const struct blame *blame, struct edits *test_edits, bool added_only);
 
-/* Whether the blame shows that no cause lies in the code that `hunks` changes. Without lines, it cannot. */
-bool causes_avoid_changes(const struct blame *blame, const struct hunks *hunks);
+/* Whether a blame that was found with the whole diff has no cause in `code_edits`, the part of that diff
+ * outside the tests. Without debug information that cannot be shown. */
+bool causes_avoid_changes(const struct blame *blame, struct edits *code_edits);

@@ -9,10 +9,7 @@
 enum { NAMES_SHOWN = 8, NAME_LIMIT = 120 };
 
 struct review {
-    const struct report *report;
     const struct held_runs *plan;
-    struct edits *test_edits;
-    bool has_edited_data; /* a held file is not source code, so any test may read it */
     strings excused, not_held, doing_more, removed;
 };
 
@@ -26,26 +23,28 @@ static const char *some_of(const strings *names)
     return text_join(&shown, ", ");
 }
 
-/* `is_fixed` tells that the row's figures come from base's test files, and perhaps some that head adds. */
-static bool was_edited(const struct review *review, const struct row *row, const struct blame *blame,
-                       bool is_fixed)
+rows held_report_edited_rises(const struct report *report, const struct held_runs *plan,
+                              const struct test_changes *changes)
 {
-    const struct held_runs *plan = review->plan;
-    /* A test that passes on head and fails in the third tree differs between the two. */
-    if (!is_fixed && (review->has_edited_data || window_has_failed(map_get(&plan->of_third, row->key)) ||
-                      !map_get(&plan->of_head, row->key)))
-        return true;
-    return stacks_reach_edited_test(blame, review->test_edits, is_fixed);
-}
-
-static void judge_rise(struct review *review, struct row *row, bool is_fixed)
-{
-    const struct blame *blame = report_blame(review->report, row);
-    if (!blame || !was_edited(review, row, blame, is_fixed) ||
-        !causes_avoid_changes(blame, review->report->trees))
-        return;
-    row_excuse(row, "the tests were edited, and no cause lies in changed code outside them");
-    PUSH(review->excused, row->key);
+    struct edits *test_edits = edits_new(plan->test_hunks);
+    /* Any test may read a file that is not source code. */
+    bool has_edited_data = false;
+    EACH(path, changes->edited)
+        has_edited_data |= !outline_read(*path, "");
+    rows found = {0};
+    EACH(row, report->verdict->rows) {
+        const struct blame *blame = report_blame(report, *row);
+        const char *key = (*row)->key;
+        if (!blame || (*row)->presence != MATCHED || !row_has_status(*row, STATUS_REGRESSED))
+            continue;
+        const bool has_old_text = !plan->third.name || map_get(&plan->held, key);
+        /* A test that passes on head and fails in the third tree must differ between the two. */
+        const bool differs = has_edited_data || window_has_failed(map_get(&plan->of_third, key)) ||
+                             !map_get(&plan->of_head, key);
+        if ((!has_old_text && differs) || stacks_reach_edited_test(blame, test_edits, has_old_text))
+            PUSH(found, *row);
+    }
+    return found;
 }
 
 /* Lists a held test that allocates more as head has it, than on base and in the third tree. */
@@ -76,14 +75,11 @@ static void compare_with_head(struct review *review, struct row *row)
     PUSH(review->doing_more, text_format("%s (%s)", row->key, amounts));
 }
 
-static void review_row(struct review *review, struct row *row)
+static void list_row(struct review *review, struct row *row)
 {
-    const bool is_held = map_get(&review->plan->held, row->key), has_third = review->plan->third.name;
-    if (row_has_status(row, STATUS_REGRESSED))
-        judge_rise(review, row, is_held || !has_third);
-    if (is_held)
+    if (map_get(&review->plan->held, row->key))
         compare_with_head(review, row);
-    else if (has_third && !row->repeats[HEAD][0]->owner)
+    else if (review->plan->third.name && !row->repeats[HEAD][0]->owner)
         PUSH(review->not_held, row->key);
 }
 
@@ -123,17 +119,23 @@ static void add_notes(struct report *report, const struct review *review, const 
 }
 
 void held_report_revise(struct report *report, const struct held_runs *plan,
-                        const struct test_changes *changes, bool lacks_added)
+                        const struct test_changes *changes, const rows *edited,
+                        const struct hunks *code_hunks, bool lacks_added)
 {
-    if (changes->edited.count + changes->added.count == 0)
-        return;
-    struct review review = {report, plan, .test_edits = edits_new(plan->test_hunks)};
-    EACH(path, changes->edited)
-        review.has_edited_data |= !outline_read(*path, "");
+    struct review review = {.plan = plan};
+    struct edits *code_edits = edits_new(code_hunks);
+    bool *is_excused = mem_alloc(report->verdict->rows.count, sizeof *is_excused);
+    EACH(row, *edited)
+        is_excused[(*row)->index] = causes_avoid_changes(report_blame(report, *row), code_edits);
     struct verdict *verdict = verdict_copy(report->verdict);
-    EACH(row, verdict->rows)
+    EACH(row, verdict->rows) {
+        if (is_excused[(*row)->index]) {
+            row_excuse(*row, "the tests were edited, and no cause lies in changed code outside them");
+            PUSH(review.excused, (*row)->key);
+        }
         if ((*row)->presence == MATCHED)
-            review_row(&review, *row);
+            list_row(&review, *row);
+    }
     verdict_conclude_again(verdict);
     report->verdict = verdict;
     add_notes(report, &review, changes, lacks_added);

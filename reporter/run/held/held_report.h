@@ -5,7 +5,13 @@
 #include "run/held/held_runs.h"
 #include "run/held/test_changes.h"
 
-/* Replaces the report's verdict with a revised one, and adds notes. The report's `trees` must be set.
- * `lacks_added` tells that the third tree did not have the test files that head adds. */
+/* Lists the rows that rose, and whose figures come from tests that head edits, renames or adds to. */
+rows held_report_edited_rises(const struct report *report, const struct held_runs *plan,
+                              const struct test_changes *changes);
+
+/* Excuses those of the `edited` rows that have no cause in `code_hunks`, in a revised verdict. Then it lists
+ * the tests that do more or that were not held. `lacks_added` tells that the third tree did not have the test
+ * files that head adds. */
 void held_report_revise(struct report *report, const struct held_runs *plan,
-                        const struct test_changes *changes, bool lacks_added);
+                        const struct test_changes *changes, const rows *edited,
+                        const struct hunks *code_hunks, bool lacks_added);

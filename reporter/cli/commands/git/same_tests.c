@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "cli/commands/interleaved.h"
+#include "explain/blame/causes.h"
 #include "explain/source/outline.h"
 #include "run/held/held_report.h"
 
@@ -74,6 +75,27 @@ static struct hunks *hunks_for(const struct job *job, bool has_third)
     return hunks;
 }
 
+/* These rows ran other test code than base did, so only the whole diff can tell what made them rise. Both
+ * explanations are made here, since they must share one table of functions. */
+static struct error *explain_with_test_edits(const struct job *job, const rows *edited, struct report *report)
+{
+    const struct blame *known = report_blame(report, edited->at[0]);
+    runs sides[SIDES] = {0};
+    for (enum side side = 0; side < SIDES; side++)
+        PUSH(sides[side], (struct run *)known->runs[side]);
+    struct hunks *whole = NEW(struct hunks, job->code_hunks->root, .work_tree = job->code_hunks->work_tree);
+    TRY(trees_diff(job->request->trees[BASE], job->request->trees[HEAD], whole));
+    struct blame_options options = {stage_name_frames(job->request->options, sides), .hunks = report->trees};
+    struct explanation explanation = blame_verdict(report->verdict, sides, &options);
+    options.hunks = whole;
+    const struct explanation with_tests = blame_verdict(report->verdict, sides, &options);
+    EACH(row, *edited)
+        explanation.blames[(*row)->index] = explanation_blame(&with_tests, *row);
+    explanation.causes = causes_find(report->verdict, explanation.blames);
+    report->explanation = explanation;
+    return NULL;
+}
+
 /* `third` is built, or else NULL. */
 static struct error *compare_with(const struct job *job, struct ab_session session, const struct tree *third,
                                   struct report **report)
@@ -88,7 +110,13 @@ static struct error *compare_with(const struct job *job, struct ab_session sessi
     const struct hunks *hunks = hunks_for(job, third != NULL);
     TRY(interleaved_compare(job->request->options, &job->workspace->recorder, &session, hunks, report));
     (*report)->trees = hunks;
-    held_report_revise(*report, &plan, &job->changes, third && third != &job->changes.held);
+    if (job->changes.edited.count + job->changes.added.count == 0)
+        return NULL;
+    const rows edited = held_report_edited_rises(*report, &plan, &job->changes);
+    if (edited.count > 0)
+        TRY(explain_with_test_edits(job, &edited, *report));
+    held_report_revise(*report, &plan, &job->changes, &edited, job->code_hunks,
+                       third && third != &job->changes.held);
     return NULL;
 }
 
