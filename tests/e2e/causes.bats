@@ -3,6 +3,7 @@
 # The edit that a change is traced to, and the report by cause.
 # shellcheck disable=SC2016 # backticks are Markdown
 load helpers
+load causes
 
 CASES=$FIXTURES/attribution
 
@@ -38,48 +39,11 @@ END
     two_commits base.c head.c gcc -O0
 }
 
-# two_commits BASE HEAD COMPILER...: commits BASE as `app.c` or the like, leaves HEAD in the work tree, and records
-# them as base.dump and head.dump.
-two_commits() {
-    local file=app.${1##*.}
-    git init -q .
-    cp "$1" "$file"
-    git add "$file"
-    git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm base
-    for side in base head; do
-        "${@:3}" -g -I"$ROOT/shim" "$file" -o app
-        allocdiff run --stacks=waste -o $side.dump -- ./app
-        cp "$2" "$file"
-    done
-}
-
 # case_of NAME: one of the pairs in commits/.
 case_of() {
     local files=("$CASES/commits/$1"/{base,head}.*) compiler=gcc
     [[ ${files[0]} == *.cpp ]] && compiler=g++
     two_commits "${files[@]}" $compiler -O2
-}
-
-# edit_of SED-SCRIPT [COMPILER...]: the C program on stdin, and an edit to it.
-edit_of() {
-    cat >base.c
-    sed "$1" base.c >head.c
-    two_commits base.c head.c gcc -O0 -fno-builtin -w
-}
-
-# compared ARGUMENTS...
-compared() {
-    allocdiff base.dump head.dump --changed HEAD --advisory "$@" 2>/dev/null
-}
-
-# json FILTER ARGUMENTS...
-json() {
-    compared --format json "${@:2}" | jq -c "$1"
-}
-
-# Each cause as [function, line, edited line].
-causes() {
-    json '[.causes[] | [.function, .line, .edit.line]]'
 }
 
 @test "the line that gained the most is shown, and the others that moved are listed" {
@@ -122,6 +86,7 @@ causes() {
     run -1 allocdiff base.dump head.dump --changed HEAD
     has "$output" "+6,400 B held  handle  app.c:5  (function changed)"
     has "$output" "6 | free(sink);  (removed)"
+    has "$output" "leak (99 allocs, 6,336 B): "
     has "$(compared --gate allocs,bytes)" "to fail on a rise, pass --gate"
 }
 

@@ -147,6 +147,7 @@ const struct causes *causes_find(const struct verdict *verdict, const struct bla
 {
     struct causes causes = {.leads = verdict->budget && verdict->counts.regressed > 0};
     struct tallies tallies = {0};
+    size_t origin_count = 0;
     EACH(each, verdict->rows) {
         const struct row *row = *each;
         const struct blame *blame = blames[row->index];
@@ -154,12 +155,14 @@ const struct causes *causes_find(const struct verdict *verdict, const struct bla
             continue;
         EACH(origin, blame->origins)
             add_origin(tally_for(&tallies, *origin), row, blame, *origin);
+        origin_count += blame->origins.count;
         causes.window_count++;
         if (row->presence == MATCHED)
             cause_amounts_add(&causes.rest, cause_amounts_of(blame, blame_without_origins(blame)));
         causes.leads |= causes.window_count > 1 || says_more_than_rows(blame) ||
                         (verdict->rules->gates_waste && !row->regressed);
     }
+    causes.leads |= tallies.list.count < origin_count;
     weigh(&tallies);
     EACH(tally, tallies.list)
         (*tally)->comes_first = verdict->rules->gates_waste && (*tally)->has_waste;

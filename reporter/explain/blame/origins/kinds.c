@@ -59,15 +59,15 @@ const struct new_waste *kinds_within_rise(const struct new_waste *sums, const st
                                           const struct origin *origin)
 {
     const struct cause_amounts rise = cause_amounts_of(blame, origin->change);
-    const bool is_resized_type = origin->declaration && origin->declaration->sizes[HEAD] > 0;
     struct new_waste found[WASTE_KINDS] = {0};
     bool any = false;
     for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++) {
         struct new_waste waste = sums[kind];
         waste.allocs = fmaxl(0, kind == WASTE_LEAK ? waste.allocs : fminl(waste.allocs, rise.allocs));
         waste.bytes = fmaxl(0, kind == WASTE_LEAK ? waste.bytes : fminl(waste.bytes, rise.bytes));
-        /* A new member makes the blocks that were already lost larger, and that is no new leak. */
-        const bool bytes_count = is_measured_in_bytes(kind) && !(kind == WASTE_LEAK && is_resized_type);
+        /* A new member or a larger constant makes the blocks that were already lost larger, and that is no
+         * new leak. */
+        const bool bytes_count = is_measured_in_bytes(kind) && !(kind == WASTE_LEAK && origin->declaration);
         if (!waste.example || (waste.allocs == 0 && (waste.bytes == 0 || !bytes_count)))
             continue;
         found[kind] = waste;

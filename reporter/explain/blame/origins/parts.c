@@ -74,14 +74,21 @@ static int128 magnitude(int128 value)
     return value < 0 ? -value : value;
 }
 
+static const struct function *named_function(struct place place)
+{
+    return place.elsewhere ? place.elsewhere : place.function;
+}
+
 static bool has_evidence(const struct part *a, const struct part *b, enum evidence evidence)
 {
     const struct change x = a->change, y = b->change;
     /* A new leak is not made good by whatever else is no longer allocated. */
     if ((x.leaked > 0 && y.leaked >= 0) || (y.leaked > 0 && x.leaked >= 0))
         return false;
-    if (evidence == SAME_LINE || evidence == SAME_FAMILY)
-        return evidence == SAME_LINE ? a->line == b->line : a->family && a->family == b->family;
+    if (evidence == SAME_LINE)
+        return a->line == b->line;
+    if (evidence == SAME_FAMILY)
+        return named_function(a->place) == named_function(b->place) || (a->family && a->family == b->family);
     if (x.allocs == 0 || y.allocs == 0 || (x.allocs > 0) == (y.allocs > 0))
         return false;
     if (evidence == SAME_FIGURES)
