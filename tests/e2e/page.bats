@@ -218,7 +218,7 @@ commit() {
         open page.html#window=edited
         expect texts(".site .chosen") is 0 -9 / 6 +2 / 1 +1 / 300
         click .site with in base
-        expect texts(".site-details .marked code, .site-details .line-label").map((text) => text.trim()) is repeat(9, 9); / 0 allocations (-9)
+        expect texts(".site-details .marked code, .site-details .line-label").map((text) => text.trim()) is repeat(9, 9); / 9 allocations, none in head
 
         open page.html#window=case+1
         click .site

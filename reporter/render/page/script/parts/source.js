@@ -70,7 +70,8 @@ function addPlace(parent, place) {
 const LINES_MARKED = 4;
 
 /** A line's figure, and in a comparison its change. @param {WeighedLine} line */
-function lineLabel({ sums: [base, head] }) {
+function lineLabel({ side, sums: [base, head] }) {
+  if (side === BASE) return `${amountText(base, shownWeight())}, none in head`;
   const change = isComparison ? difference(base, head) : 0;
   return `${amountText(head, shownWeight())}${change ? ` (${signed(change)})` : ""}`;
 }
