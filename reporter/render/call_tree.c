@@ -18,11 +18,11 @@ struct window_sides sides_of_row(const struct report *report, const struct row *
     return sides;
 }
 
-struct window_sides sides_of_listed(const struct listing *listing, const struct listed_window *listed)
+struct window_sides sides_of_listed(const struct listing *listing, const struct window *window)
 {
-    if (listing->run->stacks == STACKS_OFF || listed->window->problem)
+    if (listing->run->stacks == STACKS_OFF || window->problem)
         return (struct window_sides){0};
-    return (struct window_sides){.runs[HEAD] = listing->run, .windows[HEAD] = listed->window};
+    return (struct window_sides){.runs[HEAD] = listing->run, .windows[HEAD] = window};
 }
 
 uint64_t call_tree_place(const struct call_tree *tree, const struct call_node *node)

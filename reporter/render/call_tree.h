@@ -13,7 +13,7 @@ struct window_sides {
 
 /* A budget has no stacks, so against one there is only head. */
 struct window_sides sides_of_row(const struct report *report, const struct row *row);
-struct window_sides sides_of_listed(const struct listing *listing, const struct listed_window *listed);
+struct window_sides sides_of_listed(const struct listing *listing, const struct window *window);
 
 struct call_node {
     const struct source_frame *source; /* NULL at the root */

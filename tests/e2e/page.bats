@@ -26,7 +26,7 @@ browse() {
     browse <<'STEPS'
         open page.html
         expect texts("h1") is REGRESSED 1 of 3 windows, 1 improved
-        expect texts("#advice-title, .amount, .subject .function, #advice .marked code") is 1 cause / +60 allocs / parse / STAGE(parse, 2)
+        expect texts("#advice-title, .amount, .subject .function, #advice .marked code") is 1 cause / +60 allocs / parse / STAGE(parse, 2) / -15 allocs
         expect texts("#advice .callers .function") is parse / load / main
         expect rows("#windows") is convert +45 / batch 10 -1 / batch 9 1
         expect texts("#figures dd") is 1 / +45 / 40 → 85 / +75 / 880 → 955 / 0 / 80
@@ -131,6 +131,10 @@ STEPS
 
 @test "page: one run, thousands of windows, no verdict and hostile names each get the page that fits" {
     allocdiff show after.dump --format html=show.html
+    cp "$FIXTURES/waste/kinds.c" .
+    compile kinds kinds.c
+    record kinds.dump COUNTALLOC_STACKS=waste ./kinds duplicate grow oversized
+    allocdiff show kinds.dump --format html=kinds.html
     record plain.dump COUNTALLOC_STACKS=1 "$BATS_FILE_TMPDIR/stages"
     allocdiff show plain.dump --format html=plain.html
     # shellcheck disable=SC2046 # the words hold no spaces
@@ -143,22 +147,34 @@ STEPS
         begin twice alloc 1 50 end twice 1 begin twice alloc 1 70 end twice 1
     allocdiff show forks.dump --format html=forks.html
     highest=$(figure forks.dump job '.processes | max_by(.bytes).pid')
+    read -r copy original < <(allocdiff show kinds.dump --format json | jq -r '.findings[] | select(.kind == "duplicate") | "\(.line) \(.original.line)"')
     browse dark <<STEPS
         open show.html
         expect getComputedStyle(document.body).backgroundColor is rgb(13, 17, 23)
-        expect texts("#title, #advice-title, .amount") is ALLOCATIONS / What to fix first / 70 allocs / 10 allocs / 10 allocs
-        expect texts("#window-name, .box") is convert / all / main / load / parse / scan / print
-        expect shown("#legend, #width, [data-change]").length, texts("#charts .peak") is 0 / peak 80 B
-        click .advice summary with print
+        expect texts("#title, #window-name, #window-count, #figures dd") is ALLOCATIONS / 4 windows / all 3 windows / 104 / 1,705 / 0
+        expect rows("#heaviest tbody").map((row) => row.replace(/ stages.c:[0-9]+/, "")) is parse 70 67.3% / scan 19 18.3% / print 15 14.4%
+        expect texts(".box"), percent("print") is all / main / load / parse / scan / print / scan / 14
+        expect shown("#legend, #width, [data-change], #heap, #advice, #missing").length is 0
+        click #heaviest button with scan
+        expect texts(".site-details .line-label"), inSight(focused()) is 19 allocations / true
+        click #windows .name with convert
+        expect texts("#charts .peak"), shown("#heaviest").length is peak 80 B / 0
+
+        open kinds.html
+        expect texts("#advice .kind, #window-name") is growth / duplicate / oversized / all 3 windows
+        expect shown(".advice, #figures, #heaviest tr").every(inSight) is true
+        click .advice summary with duplicate
+        expect shown(".advice .marked").map((line) => line.firstChild.textContent), texts(".advice .line-label") is $copy / $original / the copy / the original
+        expect new Set(shown(".advice .side-by-side > *").map(({offsetTop}) => offsetTop)).size is 1
         click .advice-windows button
-        expect texts("#window-name, .found, #weight [aria-pressed=true]") is batch 10 / Temporary / print
+        expect texts("#window-name, .found, .site.open .function"), inSight(focused()) is duplicate / duplicate / duplicate / true
 
         open plain.html
         expect texts("#weight :disabled"), shown("#heap, #advice").length is Held / Peak / Temporary / 0
-        expect texts("#missing")[0].includes("--stacks=waste") is true
+        expect texts("#missing")[0].includes("--stacks=live") is true
 
         open many.html
-        expect texts("#window-count"), shown("#windows tbody tr").length, shown("#flame").length is 3,000 windows / 80 / 0
+        expect texts("#window-count, #window-name"), shown("#windows tbody tr").length, shown("#flame").length is 3,000 windows / all 3,000 windows / 80 / 0
         press /
         type W299
         expect texts("#window-count") is 11 of 3,000 windows

@@ -88,6 +88,6 @@ void folded_listing(const struct destination *destination, const struct listing 
     struct call_tree tree = {.by_line = false};
     EACH(listed, listing->windows)
         if (listed->is_judged)
-            write_window(destination, &tree, listed->window->name.key, sides_of_listed(listing, listed),
-                         false);
+            write_window(destination, &tree, listed->window->name.key,
+                         sides_of_listed(listing, listed->window), false);
 }

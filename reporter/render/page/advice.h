@@ -10,5 +10,8 @@
 json_t *page_causes(const struct report *report, struct page_code *code);
 json_t *page_findings(const struct listing *listing, struct page_code *code);
 
+/* Returns the amounts, as a list of texts, that the causes leave of their windows' change. */
+json_t *page_rest(const struct report *report);
+
 /* The weight that shows a change on an axis. */
 enum weight page_weight_of(enum axis axis);

@@ -33,10 +33,11 @@ EMBED(page_script,
       FILE_OF_PAGE("script/main.js"));
 /* clang-format on */
 
-/* One of the first three is set. */
+/* One of the first four is set. */
 struct page {
     const struct report *report;
     const struct listing *listing;
+    const struct history *history;
     const struct error *error;
     struct page_code *code;
 };
@@ -68,6 +69,8 @@ static void write_summary(const struct destination *destination, const struct pa
         page_summary_of_verdict(destination, page->report, page->code);
     else if (page->listing)
         page_summary_of_listing(destination, page->listing, page->code);
+    else if (page->history)
+        page_summary_of_history(destination, page->history);
     else
         page_summary_of_error(destination, page->error);
 }
@@ -79,9 +82,11 @@ static void write_profiles(FILE *out, const struct page *page)
     if (page->report)
         EACH(row, page->report->verdict->rows)
             page_profile_write(&profiles, sides_of_row(page->report, *row));
+    if (page->listing && page->listing->total)
+        page_profile_write(&profiles, sides_of_listed(page->listing, page->listing->total));
     if (page->listing)
         EACH(listed, page->listing->windows)
-            page_profile_write(&profiles, sides_of_listed(page->listing, listed));
+            page_profile_write(&profiles, sides_of_listed(page->listing, listed->window));
 }
 
 static void write_data(struct destination destination, const struct page *page, const char *mark)
@@ -121,6 +126,11 @@ void html_listing(const struct destination *destination, const struct listing *l
 {
     write_page(destination,
                &(struct page){.listing = listing, .code = page_code_new(listing->source_root, NULL)});
+}
+
+void html_history(const struct destination *destination, const struct history *history)
+{
+    write_page(destination, &(struct page){.history = history, .code = page_code_new(NULL, NULL)});
 }
 
 void html_error(const struct destination *destination, const struct error *error)

@@ -4,20 +4,36 @@
 #include "base/text.h"
 #include "model/report.h"
 #include "render/details.h"
+#include "render/history/json.h"
+#include "render/history/phrases.h"
 #include "render/json_parts.h"
 #include "render/listing_text.h"
 #include "render/page/advice.h"
 #include "render/phrases.h"
+#include "render/waste_text.h"
 
 enum { COMMAND_SHOWN = 200 };
 
-static json_t *summary_new(const char *title, const char *subtitle, const char *tone, const strings *notes)
+static json_t *plain_texts_json(const strings *texts)
 {
     json_t *plain = json_array();
-    EACH(note, *notes)
-        json_array_append_new(plain, json_text(text_plain(*note)));
-    return json_pack("{ss so ss so s[] s[] si}", "title", title, "subtitle", json_text(subtitle), "tone",
-                     tone, "notes", plain, "columns", "advice", "weight", WEIGHT_ALLOCS);
+    EACH(text, *texts)
+        json_array_append_new(plain, json_text(text_plain(*text)));
+    return plain;
+}
+
+static json_t *summary_new(const char *kind, const char *title, const char *subtitle, const char *tone,
+                           const strings *notes)
+{
+    return json_pack("{ss ss so ss so s[] s[] si}", "kind", kind, "title", title, "subtitle",
+                     json_text(subtitle), "tone", tone, "notes", plain_texts_json(notes), "columns", "advice",
+                     "weight", WEIGHT_ALLOCS);
+}
+
+static void write_without_windows(const struct destination *destination, json_t *summary)
+{
+    struct json_stream stream = json_stream_open(destination->out, summary, "windows");
+    json_stream_close(&stream);
 }
 
 static void add_column(json_t *summary, const char *heading)
@@ -94,10 +110,12 @@ static json_t *row_json(const struct report *report, const struct row *row, cons
 static json_t *verdict_summary(const struct report *report, struct page_code *code)
 {
     const strings notes = phrase_notes(report);
-    json_t *summary = summary_new(phrase_result(report), phrase_counts(report),
+    json_t *summary = summary_new(report->verdict->budget ? "budget" : "comparison", phrase_result(report),
+                                  phrase_counts(report),
                                   report->verdict->result == RESULT_REGRESSED ? "bad" : "good", &notes);
-    SET(summary, "kind", json_string(report->verdict->budget ? "budget" : "comparison"));
     SET(summary, "advice", page_causes(report, code));
+    SET(summary, "rest", page_rest(report));
+    SET(summary, "heldFiles", plain_texts_json(&report->held_files));
     const bool follows_cause = report->explanation.causes && !report->verdict->rules->weight_chosen;
     SET(summary, "weight",
         json_integer(follows_cause ? page_weight_of(report->explanation.causes->list.at[0].axis)
@@ -143,8 +161,8 @@ static json_t *listed_json(const struct listing *listing, const struct window *w
     for (size_t i = 0; i < columns; i++)
         add_cell(cells, totals[i] == UNKNOWN ? "-" : number_visible(totals[i]), totals[i], NULL);
     return window_json(window->name.full, window->problem ? "not measured" : "",
-                       window->problem ? "doubt" : "quiet", cells, listing_text_parts(listing, window, top),
-                       window);
+                       window->problem ? "doubt" : "quiet", cells,
+                       window == listing->total ? "" : listing_text_parts(listing, window, top), window);
 }
 
 void page_summary_of_listing(const struct destination *destination, const struct listing *listing,
@@ -152,8 +170,12 @@ void page_summary_of_listing(const struct destination *destination, const struct
 {
     const strings *command = &listing->run->conditions->command;
     const char *words = text_cut(text_shell_words(command->at, command->count), COMMAND_SHOWN);
-    json_t *summary = summary_new("ALLOCATIONS", text_plain(words), "quiet", &listing->notes);
-    SET(summary, "kind", json_string("listing"));
+    json_t *summary = summary_new("listing", "ALLOCATIONS", text_plain(words), "quiet", &listing->notes);
+    SET(summary, "hasTotal", json_boolean(listing->total));
+    if (listing->has_waste)
+        SET(summary, "caveat",
+            json_string(listing->findings.count > 0 ? waste_caveat
+                                                    : "No waste was seen with the inputs that ran."));
     SET(summary, "advice", page_findings(listing, code));
     SET(summary, "weight", json_integer(destination->weight));
     size_t columns = LENGTH(listing_columns) - 1;
@@ -163,6 +185,8 @@ void page_summary_of_listing(const struct destination *destination, const struct
     for (size_t i = 0; i < columns; i++)
         add_column(summary, listing_columns[i]);
     struct json_stream stream = json_stream_open(destination->out, summary, "windows");
+    if (listing->total)
+        json_stream_add(&stream, listed_json(listing, listing->total, columns, destination->top));
     EACH(listed, listing->windows) {
         USE_ARENA(destination->scratch);
         json_stream_add(&stream, listed_json(listing, listed->window, columns, destination->top));
@@ -171,12 +195,22 @@ void page_summary_of_listing(const struct destination *destination, const struct
     json_stream_close(&stream);
 }
 
+void page_summary_of_history(const struct destination *destination, const struct history *history)
+{
+    json_t *summary =
+        summary_new("history", "HISTORY",
+                    text_format("%s: %s", text_plain(history->range), history_phrase_share(history)),
+                    history->regressed > 0 ? "bad" : "good", &(strings){0});
+    json_t *document = json_history_document(history);
+    json_object_set(summary, "history", json_object_get(document, "history"));
+    json_decref(document);
+    write_without_windows(destination, summary);
+}
+
 void page_summary_of_error(const struct destination *destination, const struct error *error)
 {
-    json_t *summary = summary_new("NO VERDICT", text_plain(error->message), "doubt", &(strings){0});
-    SET(summary, "kind", json_string("error"));
+    json_t *summary = summary_new("error", "NO VERDICT", text_plain(error->message), "doubt", &(strings){0});
     if (error->detail)
         SET(summary, "output", json_text(error->detail));
-    struct json_stream stream = json_stream_open(destination->out, summary, "windows");
-    json_stream_close(&stream);
+    write_without_windows(destination, summary);
 }

@@ -9,4 +9,5 @@ void page_summary_of_verdict(const struct destination *destination, const struct
                              struct page_code *code);
 void page_summary_of_listing(const struct destination *destination, const struct listing *listing,
                              struct page_code *code);
+void page_summary_of_history(const struct destination *destination, const struct history *history);
 void page_summary_of_error(const struct destination *destination, const struct error *error);

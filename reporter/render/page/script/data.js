@@ -7,8 +7,8 @@
  * @typedef {{name: string, status: string, tone: string, cells: Cell[], details: string, processes: number}} ReportWindow
  * @typedef {{path: string, line: number, text: string, isRemoved: boolean}} Edit
  * @typedef {{amounts: string[], chain: number[], windows: [window: number, amount: number][], weight: number,
- *   kind?: string, text?: string, cure?: string, original?: number[], mark?: string, edit?: ?Edit,
- *   operation?: ?string, allocator?: number, isInBase?: boolean}} Advice
+ *   kind?: string, evidence?: string[], cure?: string, original?: number[], mark?: string, edit?: ?Edit,
+ *   declaration?: ?Edit, operation?: ?string, allocator?: number, isInBase?: boolean}} Advice
  *   A cause or a finding. Its chain is its place, and then those of its callers. A copy has its original's chain too.
  * @typedef {{kind: "comparison" | "budget" | "listing" | "history" | "error", title: string, subtitle: string,
  *   tone: string, notes: string[], columns: string[], advice: Advice[], weight: number, windows: ReportWindow[],
@@ -22,8 +22,8 @@
  * @typedef {{function: string, file: ?string, line: ?number, kind?: string, cure?: string, allocsDelta: number,
  *   bytesDelta: number, netBytesDelta?: number}} HistoryCause
  * @typedef {{allocs: number, bytes: number}} Totals
- * @typedef {{commit: string, subject: string, regressed: boolean, error?: ?string, baseline?: ?Totals,
- *   current?: ?Totals, causes: HistoryCause[], notes: string[]}} HistoryCommit
+ * @typedef {{commit: string, subject: string, regressed: boolean, accepted: boolean, error: ?string,
+ *   baseline: ?Totals, current: ?Totals, causes: HistoryCause[], notes: string[]}} HistoryCommit
  */
 
 /**

@@ -18,7 +18,7 @@ function drawHeader() {
   for (const note of report.notes) add(element("notes"), "li", note);
   const { heldFiles = [] } = report;
   element("held").hidden = heldFiles.length === 0;
-  select("#held summary").textContent = `${counted(heldFiles.length, "test file")} held as in base, so that both sides did the same work`;
+  select("#held summary").textContent = `List the ${counted(heldFiles.length, "held test file")}`;
   select("#held pre").textContent = heldFiles.join("\n");
 }
 

@@ -37,12 +37,18 @@ function addChain(parent, indexes, label, caption) {
   addSourceAndCallers(parent, chain, "Called from", (source) => addSource(source, [{ place: chain[0], label }], caption));
 }
 
+/** @param {Element} parent @param {Edit} edit */
+function addEdit(parent, edit) {
+  const line = add(parent, "p", `${edit.isRemoved ? "Removed" : "Edited"} at ${edit.path}:${edit.line} `);
+  add(line, "code", edit.text.trim(), "edit");
+}
+
 /** @param {Element} parent @param {string} kind */
 const addKind = (parent, kind) => add(parent, "span", kind, "badge kind");
 
 /** @param {Element} body @param {Advice} advice @param {number} position */
 function fillAdvice(body, advice, position) {
-  if (advice.text) add(body, "p", advice.text);
+  for (const text of advice.evidence ?? []) add(body, "p", text);
   if (advice.allocator !== undefined || advice.operation) {
     const line = add(body, "p", "Allocates ");
     if (advice.allocator !== undefined) {
@@ -51,11 +57,8 @@ function fillAdvice(body, advice, position) {
     }
     if (advice.operation) line.append(` through ${advice.operation}`);
   }
-  const { edit } = advice;
-  if (edit && edit.line !== places[advice.chain[0]].line) {
-    const line = add(body, "p", `${edit.isRemoved ? "Removed" : "Edited"} at ${edit.path}:${edit.line} `);
-    add(line, "code", edit.text.trim(), "edit");
-  }
+  if (advice.edit && advice.edit.line !== places[advice.chain[0]].line) addEdit(body, advice.edit);
+  if (advice.declaration) addEdit(body, advice.declaration);
   const sources = add(body, "div", "", "side-by-side");
   addChain(sources, advice.chain, advice.mark ?? (advice.original ? "the copy" : ""), advice.isInBase ? "in base" : "");
   if (advice.original) addChain(sources, advice.original, "the original", "");
@@ -120,7 +123,7 @@ function openAdvice(position) {
 
 function startAdvice() {
   const { advice } = report;
-  element("advice").hidden = advice.length === 0;
+  element("advice").hidden = advice.length === 0 && !report.caveat;
   element("advice-title").textContent = report.kind === "listing" ? "What to fix first" : counted(advice.length, "cause");
   setText("advice-caveat", report.caveat ?? "");
   advice.slice(0, ADVICE_SHOWN).forEach(addAdvice);

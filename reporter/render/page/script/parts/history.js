@@ -15,7 +15,8 @@ const changeIn = (commit, key) => (commit.baseline && commit.current ? differenc
 /** @param {HistoryCommit} commit */
 function outcomeOf(commit) {
   if (commit.error) return { status: "not judged", tone: "doubt" };
-  return commit.regressed ? { status: "fails", tone: "bad" } : { status: "", tone: toneOf(Math.min(0, changeIn(commit, "allocs"))) };
+  if (commit.regressed) return { status: "regressed", tone: "bad" };
+  return commit.accepted ? { status: "accepted", tone: "doubt" } : { status: "", tone: toneOf(Math.min(0, changeIn(commit, "allocs"))) };
 }
 
 /** @param {HistoryCommit} commit */

@@ -178,7 +178,7 @@ function drawFigures() {
   element("window-status").className = `badge ${tone}`;
   element("figures").replaceChildren();
   cells.forEach((cell, column) => {
-    if (showsTotal() && cell[0] === "-") return;
+    if (showsTotal() && (cell[0] === "-" || report.columns[column] === "ops")) return;
     const { figures, change } = partsOf(cell);
     const tile = add(element("figures"), "div");
     add(tile, "dt", report.columns[column]);
@@ -195,7 +195,7 @@ function drawFigures() {
 function whatIsMissing(profile) {
   if (!profile) return "This window has no stacks. Record with --stacks=live to see its heap over time, its flame graph and its sites.";
   if (profile.isReduced) return "To keep the page small, this window's callers and heap were left out. Write the page with --filter to see them.";
-  if (!profile.hasWeight[TEMPORARY]) return "Record again with --stacks=waste to see what to fix first, the heap over time and the peak by site.";
+  if (!profile.hasWeight[TEMPORARY]) return "Record again with --stacks=live to see the heap over time, the peak by site and temporary blocks.";
   return profile.hasWeight[PEAK] || showsTotal() ? "" : "This window has no peak by site, and so no heap over time.";
 }
 
