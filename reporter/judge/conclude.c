@@ -71,7 +71,7 @@ void verdict_conclude_again(struct verdict *verdict)
     memset(&verdict->counts, 0, sizeof verdict->counts);
     EACH(each, verdict->rows) {
         struct row *row = *each;
-        const bool rose = row_has_status(row, STATUS_REGRESSED);
+        const bool rose = row_has_status(row, STATUS_REGRESSED) || row->has_failing_waste;
         row->accepted = (rose || row->presence == REMOVED) &&
                         (row->accepted || name_matches_any(&row->name, &verdict->rules->accepts));
         row->regressed = rose && !row->accepted;

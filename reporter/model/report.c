@@ -18,7 +18,8 @@ bool report_folds(const struct report *report, const struct row *row)
 
 strings report_notes(const struct report *report)
 {
-    const strings *const parts[] = {&report->verdict->notes, &report->explanation.notes, &report->notes};
+    const strings *const parts[] = {&report->verdict->notes, &report->explanation.notes, &report->notes,
+                                    report->decision ? &report->decision->notes : &(strings){0}};
     strings notes = {0};
     for (size_t i = 0; i < LENGTH(parts); i++)
         EACH(note, *parts[i])

@@ -1,13 +1,14 @@
 /* All that a command which judges hands to the output formats. */
 #pragma once
 
-#include "model/explanation.h"
+#include "model/decision.h"
 #include "model/hunks.h"
 
 struct report {
     const struct verdict *verdict;
     struct explanation explanation;
-    strings notes; /* the command's own; see report_notes */
+    const struct decision *decision; /* NULL until the gate has decided; it has revised the verdict */
+    strings notes;                   /* the command's own; see report_notes */
 
     const char *reproduce;   /* the command line, or NULL */
     const char *source_root; /* the folder that source paths are given relative to */
@@ -29,5 +30,5 @@ const struct blame *report_blame(const struct report *report, const struct row *
 /* Whether the causes stand for the row's own list of functions, so that a report leaves that list out. */
 bool report_folds(const struct report *report, const struct row *row);
 
-/* The notes of the verdict, the explanation and the command, each once. */
+/* The notes of the verdict, the explanation, the command and the gate, each once. */
 strings report_notes(const struct report *report);

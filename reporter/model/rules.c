@@ -43,6 +43,8 @@ static const char *with_plain_spaces(const char *text)
 
 void rules_add_acceptance(struct rules *rules, const char *text, const char *commit)
 {
+    if (strncasecmp(text, ACCEPT_TRAILER, strlen(ACCEPT_TRAILER)) == 0)
+        text += strlen(ACCEPT_TRAILER) + strspn(text + strlen(ACCEPT_TRAILER), " \t");
     /* The name may hold a plus sign itself, as `operator+` does. It ends where only amounts follow. */
     const char *plain = with_plain_spaces(text);
     for (const char *space = plain; (space = strstr(space, " +")); space++) {

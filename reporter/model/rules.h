@@ -8,6 +8,8 @@ enum job_kind { JOB_DEFAULT, JOB_DRY, JOB_SHORT, JOB_MEASURED };
 /* What sites are ordered and drawn by. */
 enum weight { WEIGHT_ALLOCS, WEIGHT_BYTES, WEIGHT_NET, WEIGHT_PEAK, WEIGHT_TEMPORARY, WEIGHTS };
 
+#define ACCEPT_TRAILER "Allocdiff-Accept:"
+
 /* One value of --accept, or one Allocdiff-Accept line. It is a glob of windows, or else a function with the
  * amounts by which it may rise, as in "parse +4 allocs +18 B". */
 struct acceptance {
@@ -41,7 +43,8 @@ struct rules {
     bool weight_chosen; /* by --weight, not by default */
 };
 
-/* `commit` is the one whose message has the text, or NULL for --accept. */
+/* `commit` is the one whose message has the text, or NULL for --accept. The text may start with the
+ * trailer's name, as a line that is pasted whole does. */
 void rules_add_acceptance(struct rules *rules, const char *text, const char *commit);
 
 /* The units of amounts, as reports write them and acceptances spell them: "allocs", "B", "B held". */

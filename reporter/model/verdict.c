@@ -19,6 +19,22 @@ long double axis_result_change(const struct axis_result *axis_result)
                : amount_change(amounts[BASE], amounts[HEAD]);
 }
 
+long double row_base(const struct row *row, enum axis axis)
+{
+    const struct amount *amounts = row->axes[axis].amounts;
+    if (amounts[BASE].total == UNKNOWN || amounts[HEAD].total == UNKNOWN)
+        return 0;
+    return (long double)((int128)amounts[BASE].total * amounts[HEAD].ops) / (long double)amounts[BASE].ops;
+}
+
+long double row_change(const struct row *row, enum axis axis)
+{
+    const struct amount *amounts = row->axes[axis].amounts;
+    if (amounts[BASE].total == UNKNOWN || amounts[HEAD].total == UNKNOWN)
+        return 0;
+    return (long double)amount_difference(amounts[BASE], amounts[HEAD]) / (long double)amounts[BASE].ops;
+}
+
 enum status row_alloc_status(const struct row *row)
 {
     const enum status allocs = row->axes[AXIS_ALLOCS].status, bytes = row->axes[AXIS_BYTES].status;

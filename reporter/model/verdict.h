@@ -35,8 +35,9 @@ struct row {
     bool is_tool;   /* under `git`, a program such as make that uses nothing from the trees; it cannot fail */
     bool regressed; /* and was not accepted */
     bool accepted;
-    bool is_excused;                      /* its rise is not the doing of the code under test; see `why` */
-    bool is_time_undecided;               /* it looks slower, and more rounds could prove that */
+    bool has_failing_waste; /* under --gate waste; it may have that without any rise, as a new test does */
+    bool is_excused;        /* its rise is not the doing of the code under test; see `why` */
+    bool is_time_undecided; /* it looks slower, and more rounds could prove that */
     const struct window **repeats[SIDES]; /* one for each run, or NULL */
     const struct figures *figures[SIDES]; /* of the median run, or NULL */
     struct axis_result axes[AXES];
@@ -54,6 +55,7 @@ struct verdict {
     rows rows; /* worst first */
     runs runs[SIDES];
     const char *budget;      /* its path, if that is the base */
+    strings budget_patterns; /* of all that budget's entries */
     const char *time_reason; /* why time is not judged, or NULL */
     bool cross_machine;
     strings rebuilt; /* the shared libraries whose build IDs differ */
@@ -75,6 +77,10 @@ bool row_is_worth_a_look(const struct row *row);
 
 /* Returns whether a report has anything to say about the row. */
 bool row_is_notable(const struct row *row);
+
+/* These return base, and head minus base, for as many operations as head ran; or 0 if either is unknown. */
+long double row_base(const struct row *row, enum axis axis);
+long double row_change(const struct row *row, enum axis axis);
 
 /* Returns head minus base per operation, or 0 if either is unknown. */
 long double axis_result_change(const struct axis_result *axis_result);

@@ -2,6 +2,7 @@
 #include "render/cause_text.h"
 
 #include "load/merge/tests.h"
+#include "render/decision_text.h"
 #include "render/phrases.h"
 #include "render/waste_text.h"
 
@@ -78,6 +79,9 @@ void cause_text_add_kind(struct change_table *changes, const struct report *repo
         change_table_below(changes, text_format("%s (%s): %s %s", waste_kind_names[kind], amount,
                                                 evidence_of(report, waste), waste_cure(waste->example)));
     }
+    const char *outcome = decision_text_outcome(report, cause);
+    if (outcome)
+        change_table_below(changes, outcome);
 }
 
 static void add_cause(struct change_table *changes, const struct report *report, const struct cause *cause)

@@ -39,11 +39,11 @@ const struct format *format_named(const char *name);
 const char *format_names(bool listing);
 
 verdict_writer text_verdict, json_verdict, markdown_verdict, junit_verdict, html_verdict, folded_verdict,
-    github_verdict;
+    github_verdict, sarif_verdict;
 listing_writer listing_text_write;
-listing_writer text_listing, json_listing, html_listing, folded_listing, benchmark_listing;
+listing_writer text_listing, json_listing, html_listing, folded_listing, benchmark_listing, sarif_listing;
 history_writer text_history, json_history, markdown_history, junit_history, html_history;
-error_writer json_error, markdown_error, junit_error, html_error, github_error;
+error_writer json_error, markdown_error, junit_error, html_error, github_error, sarif_error;
 
 /* The unstable windows of repeated runs, as text. */
 verdict_writer text_stability;

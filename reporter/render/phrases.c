@@ -162,6 +162,8 @@ const char *phrase_rises(const struct row *row)
         if (row->axes[axis].status == STATUS_REGRESSED)
             PUSH(parts,
                  text_format("%s %s", phrase_heading(axis), phrase_axis_result(&row->axes[axis], axis)));
+    if (row->has_failing_waste)
+        PUSH(parts, "new waste");
     return text_join(&parts, ", ");
 }
 
@@ -183,6 +185,7 @@ static void add_gate_advice(strings *notes, const struct report *report)
         EACH(each, report->verdict->rows) {
             const struct row *row = *each;
             moved |= !row->regressed && !row->accepted && !row->why && !row->is_tool &&
+                     !report->verdict->rules->gates_waste &&
                      (row->axes[axis].worth_a_look || fell_unjudged(report, row, axis));
         }
         if (moved && !report->verdict->rules->gates[axis] && axis != AXIS_TIME)

@@ -94,3 +94,25 @@ fresh_run_matches() {
     # The release counted 32 bytes more for each thread when stacks were on, so its plain dump is the right one.
     fresh_run_matches stacks-budget.json plain.dump --stacks=live
 }
+
+# rises REPORT: each window of a JSON report with its two counts of allocations.
+rises() {
+    jq -c '[.benchmarks[] | [.fullName, .baseline.allocs, .current.allocs]]' <<<"$1"
+}
+
+@test "release: dumps and a budget of tests that each ran in a process open whole" {
+    cd "$SAMPLES/suites"
+    local expected='[["test:tests/Blocks.Several",2,5],["test:tests/Blocks.None",0,0]]'
+    run -1 --separate-stderr allocdiff googletest-base.dump googletest-head.dump --format json
+    same "$(rises "$output")" "$expected"
+    run -1 --separate-stderr allocdiff check googletest.json googletest-head.dump --format json
+    same "$(rises "$output")" "$expected"
+    run -0 allocdiff check googletest.json googletest-base.dump
+}
+
+@test "release: a budget with a file of sites still says what grew" {
+    cd "$SAMPLES/suites"
+    run -1 --separate-stderr allocdiff check functions.json functions-head.dump --format json
+    same "$(jq -c '[.causes[] | [.function, .allocsDelta, .bytesDelta]]' <<<"$output")" '[["test_several",3,300]]'
+    run -0 allocdiff check functions.json functions-base.dump
+}

@@ -63,9 +63,10 @@ static struct error *check(const struct options *options, runs sides[SIDES])
         TRY(check_budget(&budget, sides[side].at[0], &options->rules, &verdict));
         REQUIRE(side == HEAD || verdict->result != RESULT_REGRESSED);
     }
-    render(&(struct report){verdict,
-                            .explanation = blame_verdict(verdict, verdict->runs, &(struct blame_options){0})},
-           NULL, NULL);
+    struct report report = {verdict,
+                            .explanation = blame_verdict(verdict, verdict->runs, &(struct blame_options){0})};
+    TRY(stage_gate(&report));
+    render(&report, NULL, NULL);
     return NULL;
 }
 
@@ -73,6 +74,7 @@ static void run_commands(const struct options *options, runs sides[SIDES])
 {
     struct report *report = NULL;
     const struct error *error = stage_judge(options, sides, NULL, &report);
+    error = error ? error : stage_gate(report);
     render(error ? NULL : report, NULL, error);
     struct listing *listing;
     if (!listing_new(sides[HEAD].at[0], &options->rules, &listing))
@@ -90,7 +92,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                   .job_kind = JOB_MEASURED,
                   .allow_same_build = true}};
     options.wants_flames = true;
-    PUSH(options.rules.accepts, "old*");
+    rules_add_acceptance(&options.rules, "old*", NULL);
+    rules_add_acceptance(&options.rules, "allocate +2 allocs +64 B", NULL);
     runs sides[SIDES] = {0};
     const struct error *error = load(data, size, sides);
     if (error) {
@@ -98,6 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } else {
         run_commands(&options, sides);
         options.rules.within = "allocate";
+        options.rules.gates_waste = true;
         run_commands(&options, sides);
     }
     arena_clear(&scratch);

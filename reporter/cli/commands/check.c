@@ -3,9 +3,41 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/commands/stages.h"
+#include "judge/budget/matching.h"
 #include "judge/budget/update.h"
 
 #include <unistd.h>
+
+/* Judges the run, and explains what is over budget. */
+static struct error *judge(const struct options *options, const struct budget *budget, struct run *run,
+                           const struct rules *rules, struct blame_options blame_options,
+                           struct report **result)
+{
+    struct verdict *verdict;
+    TRY(check_budget(budget, run, rules, &verdict));
+    struct report *report = *result = stage_report(options, verdict, blame_options.hunks);
+    blame_options.kept_sites = sites_read(verdict, blame_options.function_table, &report->notes);
+    report->explanation = blame_verdict(verdict, verdict->runs, &blame_options);
+    return stage_gate(report);
+}
+
+/* Limits are raised window by window. So the windows whose causes are all accepted are added to the accepted
+ * ones, and the causes, which the new limits leave nothing of, are taken out. */
+static struct rules with_causes_resolved(const struct rules *given, const struct report *before,
+                                         strings *notes)
+{
+    struct rules rules = *given;
+    rules.accepts = (strings){0};
+    rules.acceptances = (__typeof__(rules.acceptances)){0};
+    EACH(acceptance, given->acceptances)
+        if (!acceptance->function)
+            rules_add_acceptance(&rules, acceptance->text, acceptance->commit);
+    EACH(row, before->verdict->rows)
+        if ((*row)->accepted)
+            PUSH(rules.accepts, matching_pattern_for((*row)->key));
+    *notes = before->decision->notes;
+    return rules;
+}
 
 struct error *command_check(const struct options *options, struct outcome *outcome)
 {
@@ -20,20 +52,26 @@ struct error *command_check(const struct options *options, struct outcome *outco
     TRY(stage_prepare(options, sides, &blame_options));
     struct run *run = sides[HEAD].at[0];
 
+    const struct rules *rules = &options->rules;
+    struct report *report;
+    strings changes = {0}, accept_notes = {0};
+    if (options->update && rules->acceptances.count > rules->accepts.count &&
+        !judge(options, &budget, run, rules, blame_options, &report)) {
+        const struct rules resolved = with_causes_resolved(rules, report, &accept_notes);
+        rules = mem_copy(&resolved, sizeof resolved);
+    }
     /* The file is written only once the new budget has given a verdict. */
-    strings changes = {0};
     if (options->update)
-        TRY(update_budget(&budget, run, &options->rules, &changes));
-    struct verdict *verdict;
-    TRY(check_budget(&budget, run, &options->rules, &verdict));
+        TRY(update_budget(&budget, run, rules, &changes));
+    TRY(judge(options, &budget, run, rules, blame_options, &report));
     if (changes.count > 0)
         TRY(file_replace(budget.path, budget_text(&budget)));
-    struct report *report = outcome->report = stage_report(options, verdict, blame_options.hunks);
     EACH(change, changes)
         PUSH(report->notes, text_format("%s: %s", budget.path, *change));
+    EACH(note, accept_notes)
+        PUSH(report->notes, *note);
     if (options->update)
-        sites_update(&budget, verdict, &report->notes);
-    blame_options.kept_sites = sites_read(verdict, blame_options.function_table, &report->notes);
-    report->explanation = blame_verdict(verdict, verdict->runs, &blame_options);
+        sites_update(&budget, report->verdict, &report->notes);
+    outcome->report = report;
     return NULL;
 }

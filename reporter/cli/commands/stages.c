@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "judge/compare/compare.h"
+#include "judge/gate/gate.h"
 #include "judge/within.h"
 #include "load/frames/source_text.h"
 #include "load/frames/wrappers.h"
@@ -92,9 +93,13 @@ struct error *stage_judge(const struct options *options, runs sides[SIDES], cons
 
 struct error *stage_gate(struct report *report)
 {
-    return report->verdict->rules->gates_waste
-               ? error_new("--gate waste needs dumps that were recorded with --stacks=waste")
-               : NULL;
+    struct error *error = gate_decide(report->verdict, &report->explanation, &report->decision);
+    /* The last note says why there is no evidence, as when the runs with stacks failed. */
+    if (error && report->notes.count > 0)
+        error->detail = text_format("  %s\n", text_plain(report->notes.at[report->notes.count - 1]));
+    if (!error)
+        report->verdict = report->decision->verdict;
+    return error;
 }
 
 struct error *stage_open_recorder(const struct options *options, struct recorder *recorder)

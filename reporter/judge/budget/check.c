@@ -93,6 +93,7 @@ struct error *check_budget(const struct budget *budget, struct run *run, const s
     for (size_t i = 0; i < budget->entries.count; i++) {
         const struct entry_match *match = &matching.matches[i];
         const char *pattern = match->entry->pattern;
+        PUSH(verdict->budget_patterns, pattern);
         if (!match->matches_any && !match->entry->dropped && !is_excused(rules, pattern))
             return error_no_match(
                 "%s: %s matches no window in %s; correct it, or drop it with --update --accept %s",

@@ -92,18 +92,20 @@ static struct error *update_entry(const struct budget *budget, const struct entr
     return NULL;
 }
 
-/* Gives an entry the limits that --gate names and it lacks. */
+/* Gives an entry the limits that --gate names and it lacks. By default that is net, if it was measured. */
 static struct error *widen_entry(const struct budget *budget, const struct entry_match *match,
                                  const struct rules *rules, strings *changes)
 {
     struct budget_entry *entry = match->entry;
-    for (enum axis axis = 0; axis < COUNTED_AXES && rules->gates_chosen; axis++) {
-        if (!rules->gates[axis] || entry->limits[axis] != UNKNOWN)
-            continue;
+    for (enum axis axis = 0; axis < COUNTED_AXES; axis++) {
+        bool is_wanted =
+            entry->limits[axis] == UNKNOWN && (rules->gates_chosen ? rules->gates[axis] : axis == AXIS_NET);
         bool selected = false;
-        EACH(row, match->rows)
+        EACH(row, match->rows) {
             selected |= (*row)->presence == MATCHED;
-        if (!selected)
+            is_wanted &= rules->gates_chosen || (*row)->figures[HEAD]->net != UNKNOWN;
+        }
+        if (!is_wanted || !selected)
             continue;
         EACH(row, match->rows)
             TRY(matching_check_known(budget, *row, axis));

@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "model/hunks.h"
 #include "render/cause_text.h"
+#include "render/decision_text.h"
 #include "render/details.h"
 #include "render/format.h"
 #include "render/phrases.h"
+#include "render/spot.h"
 
 #include <string.h>
 
@@ -23,13 +25,7 @@ static void write_escaped(FILE *out, const char *text, const char *special)
             fputc(*text, out);
 }
 
-/* A line of head, or no place at all. */
-struct spot {
-    const char *file; /* or NULL */
-    int64_t line;
-};
-
-static void annotate(FILE *out, struct spot spot, const char *title, const char *message)
+static void annotate(FILE *out, struct spot spot, const char *title, const char *message, const char *ending)
 {
     fputs("::error ", out);
     if (spot.file) {
@@ -41,19 +37,8 @@ static void annotate(FILE *out, struct spot spot, const char *title, const char 
     write_escaped(out, title, in_property);
     fputs("::", out);
     write_escaped(out, text_cut(message, MESSAGE_LIMIT), in_message);
+    write_escaped(out, ending, in_message);
     fputc('\n', out);
-}
-
-/* GitHub shows an annotation beside the diff only on a line that is near a change. */
-static struct spot spot_as_built(const struct report *report, const struct origin *origin)
-{
-    const struct edit *edits[] = {origin->edit, origin->declaration};
-    for (size_t i = 0; i < LENGTH(edits); i++)
-        if (edits[i] && edits[i]->side == HEAD && edits[i]->text)
-            return (struct spot){edits[i]->path, edits[i]->line};
-    const struct source_frame *source = origin->chain.at[0];
-    return (struct spot){origin->side == HEAD ? phrase_path(report->source_root, source->file) : NULL,
-                         source->line};
 }
 
 /* A line that the pull request's own head lacks has no place there. */
@@ -75,36 +60,52 @@ static const struct origin *first_origin(const struct blame *blame)
                                       : NULL;
 }
 
-static void annotate_cause(FILE *out, const struct report *report, const struct cause *cause)
+static void annotate_cause(FILE *out, const struct report *report, const struct cause *cause,
+                           const char *ending)
 {
     const size_t count = cause->windows.count;
     const char *subject = count == 1 ? text_plain(text_cut(cause->windows.at->row->key, NAME_LIMIT))
                                      : text_format("%s %ss", number_visible(count), phrase_noun(report));
     annotate(out, spot_of(report, cause->origin), text_format("%s regressed", subject),
-             text_format("%s%s", cause_text_one(report, cause), cause_text_first_rise(report)));
+             text_format("%s%s", cause_text_one(report, cause), cause_text_first_rise(report)), ending);
 }
 
 void github_verdict(const struct destination *destination, const struct report *report)
 {
     const struct causes *causes = report->explanation.causes;
-    const bool by_cause = causes && causes->window_count > 1 && report->verdict->counts.regressed > 0;
+    const bool by_cause = causes && report->verdict->counts.regressed > 0 &&
+                          (causes->window_count > 1 || report->verdict->rules->gates_waste);
+    const char *ending = decision_text_ending(report, destination->top);
     size_t written = 0;
-    for (; by_cause && written < causes->list.count && written < ANNOTATIONS; written++)
-        annotate_cause(destination->out, report, &causes->list.at[written]);
+    for (size_t i = 0; by_cause && i < causes->list.count && written < ANNOTATIONS; i++) {
+        const struct function_rise *rise = decision_rise(report->decision, &causes->list.at[i]);
+        if (rise && rise->fails) {
+            annotate_cause(destination->out, report, &causes->list.at[i], ending);
+            written++;
+        }
+    }
+    const bool has_annotated_causes = written > 0;
     for (size_t i = 0; i < report->verdict->counts.regressed && written < ANNOTATIONS; i++) {
         const struct row *row = report->verdict->rows.at[i];
         const struct blame *blame = report_blame(report, row);
-        if (by_cause && blame && blame->has_causes)
+        if (has_annotated_causes && blame && blame->has_causes)
             continue;
         annotate(destination->out, spot_of(report, first_origin(blame)),
                  text_format("%s regressed", text_plain(text_cut(row->key, NAME_LIMIT))),
                  text_format("%s\n%s%s", phrase_rises(row), details_of_row(report, row, destination->top),
-                             cause_text_first_rise(report)));
+                             cause_text_first_rise(report)),
+                 ending);
         written++;
+    }
+    const char *accepted = decision_text_accepted(report);
+    if (*accepted) {
+        fputs("::notice title=allocdiff accepted a rise::", destination->out);
+        write_escaped(destination->out, text_cut(accepted, MESSAGE_LIMIT), in_message);
+        fputc('\n', destination->out);
     }
 }
 
 void github_error(const struct destination *destination, const struct error *error)
 {
-    annotate(destination->out, (struct spot){0}, "allocdiff has no verdict", text_plain(error->message));
+    annotate(destination->out, (struct spot){0}, "allocdiff has no verdict", text_plain(error->message), "");
 }

@@ -1,6 +1,8 @@
 /* perf-verdict/1: see countalloc-reports(7). */
 #include "judge/compare/timing.h"
 #include "model/report.h"
+#include "render/cause_text.h"
+#include "render/decision_text.h"
 #include "render/format.h"
 #include "render/json_parts.h"
 #include "render/phrases.h"
@@ -126,12 +128,54 @@ static json_t *function_delta_json(const char *root, const struct blame *blame,
     return site;
 }
 
-static json_t *cause_json(const char *root, const struct cause *cause)
+static json_t *waste_json(const char *root, const struct new_waste all[WASTE_KINDS])
 {
+    json_t *array = json_array();
+    for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++) {
+        if (!all[kind].example)
+            continue;
+        json_t *object = json_pack("{ss so so}", "kind", waste_kind_names[kind], "allocs",
+                                   json_exact(all[kind].allocs), "bytes", json_exact(all[kind].bytes));
+        if (all[kind].original)
+            SET(object, "original", json_source_frame(root, all[kind].original));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static void set_kind(json_t *object, const struct report *report, const struct cause *cause)
+{
+    const struct function_rise *rise = decision_rise(report->decision, cause);
+    SET(object, "kind", json_text(cause_kind_name(cause->kind)));
+    SET(object, "text", json_text(cause_text_evidence(report, cause)));
+    SET(object, "cure", json_text(cause_text_cure(cause)));
+    if (cause_waste(cause) && cause_waste(cause)->original)
+        SET(object, "original", json_source_frame(report->source_root, cause_waste(cause)->original));
+    SET(object, "waste", waste_json(report->source_root, cause->waste));
+    SET(object, "fails", json_boolean(rise && rise->fails));
+    SET(object, "accepted", json_boolean(rise && rise->accepted_by));
+    SET(object, "accept", json_text(rise ? rise->accept_value : NULL));
+}
+
+/* Each window's part of a cause. With the `rest` of each window in `benchmarks`, these sum to its change. */
+static json_t *window_deltas_json(const struct cause *cause)
+{
+    json_t *array = json_array();
+    EACH(window, cause->windows)
+        json_array_append_new(array,
+                              with_amounts(json_pack("{so}", "fullName", json_text(window->row->name.key)),
+                                           window->amounts, cause->has_net, cause->has_peak));
+    return array;
+}
+
+static json_t *cause_json(const struct report *report, const struct cause *cause)
+{
+    const char *root = report->source_root;
     const struct origin *origin = cause->origin;
     json_t *object = with_amounts(place_json(root, origin->chain.at[0], origin->side), cause->amounts,
                                   cause->has_net, cause->has_peak),
            *names = json_array();
+    set_kind(object, report, cause);
     SET(object, "changed", json_boolean(origin->mark != MARK_NONE));
     if (origin->edit)
         SET(object, "edit", with_edit(json_object(), root, origin->edit));
@@ -144,20 +188,52 @@ static json_t *cause_json(const char *root, const struct cause *cause)
     EACH(window, cause->windows)
         json_array_append_new(names, json_text(window->row->name.key));
     SET(object, "windows", names);
+    SET(object, "windowDeltas", window_deltas_json(cause));
     return object;
 }
 
 static void set_causes(json_t *document, const struct report *report)
 {
     json_t *causes = json_array();
-    if (report->explanation.causes)
-        EACH(cause, report->explanation.causes->list)
-            json_array_append_new(causes, cause_json(report->source_root, cause));
+    for (int fails = 1; fails >= 0 && report->explanation.causes; fails--)
+        EACH(cause, report->explanation.causes->list) {
+            const struct function_rise *rise = decision_rise(report->decision, cause);
+            if ((rise && rise->fails) == fails)
+                json_array_append_new(causes, cause_json(report, cause));
+        }
     SET(document, "causes", causes);
     if (report->first_rise.commit)
         SET(document, "firstRise",
             json_pack("{so so}", "commit", json_text(report->first_rise.commit), "subject",
                       json_text(report->first_rise.subject)));
+}
+
+static json_t *totals_json(const struct totals *totals, enum side side)
+{
+    long double sums[SITE_AXES];
+    EACH_SITE_AXIS(axis)
+        sums[axis] = totals->base[axis] + (side == HEAD ? totals->change[axis] : 0);
+    return json_pack("{so so so}", "allocs", json_exact(sums[AXIS_ALLOCS]), "bytes",
+                     json_exact(sums[AXIS_BYTES]), "netBytes", json_exact(sums[AXIS_NET]));
+}
+
+static void set_decision(json_t *document, const struct report *report)
+{
+    const struct decision *decision = report->decision;
+    json_t *accepts = json_array(), *lines = json_array();
+    EACH(used, decision->used)
+        json_array_append_new(accepts, json_pack("{so so}", "value", json_text((*used)->text), "commit",
+                                                 json_text((*used)->commit)));
+    EACH(value, decision->accept_values)
+        json_array_append_new(lines, json_text(text_format(ACCEPT_TRAILER " %s", *value)));
+    SET(document, "headline",
+        json_text(text_format("%s  %s", phrase_result(report), decision_text_headline(report))));
+    SET(document, "totals",
+        json_pack("{so so}", side_names[BASE], totals_json(&decision->totals, BASE), side_names[HEAD],
+                  totals_json(&decision->totals, HEAD)));
+    SET(document, "heldFiles", json_texts(&report->held_files));
+    SET(document, "accepts", accepts);
+    SET(document, "acceptLines", lines);
 }
 
 static void set_blame(json_t *object, const char *root, const struct blame *blame)
@@ -182,6 +258,8 @@ static void set_blame(json_t *object, const char *root, const struct blame *blam
                                json_figure(variation->high[0]), "bytes", json_figure(variation->low[1]),
                                json_figure(variation->high[1])));
     SET(object, "sites", sites);
+    if (blame->has_causes)
+        SET(object, "rest", with_change(json_object(), blame, blame_without_origins(blame)));
     SET(object, "moved", moved);
     SET(object, "varying", varying);
 }
@@ -245,22 +323,24 @@ static json_t *document_for(const struct report *report, const char *result)
 {
     const struct rules *rules = report->verdict->rules;
     const strings notes = report_notes(report);
-    return json_pack("{ss ss sb s{so so} s{sb so sb si} so so so s{so so} so}", "schema", "perf-verdict/1",
-                     "result", result, "regressed", report->verdict->result == RESULT_REGRESSED, "thresholds",
-                     "allocPct", rules ? json_exact(rules->alloc_threshold) : json_null(), "timePct",
-                     rules ? json_exact(rules->time_threshold) : json_null(), "time", "reliable",
-                     !report->verdict->time_reason, "reason", json_text(report->verdict->time_reason),
-                     "crossMachine", report->verdict->cross_machine, "minSamples", TIME_MIN_SAMPLES, "hosts",
-                     both_sides(report, json_host), "summary", summary_json(report), "builds",
-                     both_sides(report, json_build), "commits", side_names[BASE],
-                     json_text(report->commits[BASE]), side_names[HEAD], json_text(report->commits[HEAD]),
-                     "notes", json_texts(&notes));
+    return json_pack(
+        "{ss ss sb s{so so} s{sb so sb si} so so so s{so so} so}", "schema", "perf-verdict/1", "result",
+        result, "regressed", report->verdict->result == RESULT_REGRESSED, "thresholds", "allocPct",
+        rules ? json_exact(rules->gates_waste ? rules->total_threshold : rules->alloc_threshold)
+              : json_null(),
+        "timePct", rules ? json_exact(rules->time_threshold) : json_null(), "time", "reliable",
+        !report->verdict->time_reason, "reason", json_text(report->verdict->time_reason), "crossMachine",
+        report->verdict->cross_machine, "minSamples", TIME_MIN_SAMPLES, "hosts",
+        both_sides(report, json_host), "summary", summary_json(report), "builds",
+        both_sides(report, json_build), "commits", side_names[BASE], json_text(report->commits[BASE]),
+        side_names[HEAD], json_text(report->commits[HEAD]), "notes", json_texts(&notes));
 }
 
 void json_verdict(const struct destination *destination, const struct report *report)
 {
     const char *result = (const char *const[]){"neutral", "improved", "regressed"}[report->verdict->result];
     json_t *document = document_for(report, result);
+    set_decision(document, report);
     set_causes(document, report);
     struct json_stream stream = json_stream_open(destination->out, document, "benchmarks");
     EACH(row, report->verdict->rows)

@@ -1,6 +1,7 @@
 /* JUnit XML for GitLab and Jenkins: one test case for each window. */
 #include "base/text.h"
 #include "render/cause_text.h"
+#include "render/decision_text.h"
 #include "render/details.h"
 #include "render/format.h"
 #include "render/markup.h"
@@ -38,8 +39,11 @@ static void write_case(const struct destination *destination, const struct repor
                *status = phrase_status(report, row);
     const char *rises = markup_xml(phrase_rises(row));
     if (row->regressed)
-        fprintf(out, ">\n      <failure type=\"regression\" message=\"%s\">%s\n%s</failure>\n", rises, rises,
-                details);
+        fprintf(out, ">\n      <failure type=\"regression\" message=\"%s\">%s\n%s%s</failure>\n", rises,
+                rises, details,
+                row == report->verdict->rows.at[0]
+                    ? markup_xml(decision_text_ending(report, destination->top))
+                    : "");
     else if (is_skipped(row))
         fprintf(out, ">\n      <skipped message=\"%s\"/>\n", status);
     else
@@ -78,6 +82,11 @@ void junit_verdict(const struct destination *destination, const struct report *r
     write_causes(destination, report);
     EACH(row, report->verdict->rows)
         write_case(destination, report, *row);
+    const char *totals = decision_text_totals(report);
+    fprintf(destination->out, "    <system-out>%s</system-out>\n",
+            markup_xml(text_format("%s  %s\n%s%s%s%s", phrase_result(report), decision_text_headline(report),
+                                   totals, *totals ? "\n" : "", decision_text_accepted(report),
+                                   decision_text_ending(report, destination->top))));
     close_suite(destination->out);
 }
 

@@ -1,6 +1,7 @@
 /* A pull request comment, or a job summary. */
 #include "base/text.h"
 #include "render/cause_text.h"
+#include "render/decision_text.h"
 #include "render/details.h"
 #include "render/format.h"
 #include "render/markup.h"
@@ -13,7 +14,8 @@ enum {
     CAUSES_END = 12000,
     TABLE_END = 24000,
     DETAILS_END = 52000,
-    NOTES_END = 56000,
+    NOTES_END = 55000,
+    ACCEPT_LINES_LIMIT = 4000,
     NAME_LIMIT = 200,
     TEXT_LIMIT = 1000
 };
@@ -44,6 +46,18 @@ static const char *code(const char *text, size_t limit)
 static const char *preformatted(const char *text)
 {
     return text_format("<pre>\n%s</pre>\n", markup_escape(text, "<>&`"));
+}
+
+/* As many of the lines as take no more than `limit` bytes once they are escaped. Half a line would mislead.
+ */
+static const char *whole_lines(const char *text, size_t limit)
+{
+    const char *end = text;
+    for (size_t length = 0; *end; end = strchr(end, '\n') + 1)
+        if ((length += strlen(markup_escape(text_copy_part(end, strcspn(end, "\n") + 1), "<>&`"))) > limit)
+            return text_format("%.*sFurther lines are left out for size; the text format has them all.\n",
+                               (int)(end - text), text);
+    return text;
 }
 
 static size_t length_of(FILE *out)
@@ -145,35 +159,14 @@ static void write_notes(FILE *out, const struct report *report)
                 preformatted(text_join(&kept, "")));
 }
 
-/* The window that regressed, or a glob of what the names of several start with. */
-static const char *glob_of_regressed(const struct report *report)
-{
-    const char *first = report->verdict->rows.at[0]->name.key;
-    if (report->verdict->counts.regressed == 1)
-        return first;
-    size_t common = strcspn(first, "*?[\\");
-    for (size_t i = 1; i < report->verdict->counts.regressed; i++)
-        while (strncmp(first, report->verdict->rows.at[i]->name.key, common) != 0)
-            common--;
-    while (common > 0 && !strchr("/:.", first[common - 1]))
-        common--;
-    return text_format("%.*s*", (int)common, first);
-}
-
-static void write_next_steps(FILE *out, const struct report *report)
+static void write_next_steps(FILE *out, const struct report *report, size_t top)
 {
     if (report->reproduce)
         fprintf(out, "\nTo reproduce: %s\n", code(report->reproduce, TEXT_LIMIT));
-    if (report->verdict->result != RESULT_REGRESSED)
-        return;
-    const char *key = glob_of_regressed(report),
-               *flag = text_format("--accept %s", text_shell_words(&key, 1));
-    if (report->commits[HEAD])
-        fprintf(out, "\nTo accept a deliberate rise, add the commit trailer %s.\n",
-                code(text_format("Allocdiff-Accept: %s", key), NAME_LIMIT));
-    else
-        fprintf(out, "\nTo accept a deliberate rise, add %s.\n",
-                code(text_format("%s%s", report->verdict->budget ? "--update " : "", flag), NAME_LIMIT));
+    const char *lines = decision_text_lines(report, top);
+    if (*lines)
+        fprintf(out, "\n%s\n\n%s", decision_text_how(report),
+                preformatted(whole_lines(lines, ACCEPT_LINES_LIMIT)));
 }
 
 void markdown_verdict(const struct destination *destination, const struct report *report)
@@ -181,7 +174,12 @@ void markdown_verdict(const struct destination *destination, const struct report
     struct writer writer;
     FILE *out = writer_open(&writer);
     fprintf(out, "### %s: %s\n", phrase_result(report),
-            markup_escape(text_cut(phrase_counts(report), NAME_LIMIT), special));
+            markup_escape(text_cut(decision_text_headline(report), 2 * NAME_LIMIT), special));
+    const char *summary =
+        text_format("%s%s%s", decision_text_totals(report), *decision_text_totals(report) ? "\n" : "",
+                    decision_text_accepted(report));
+    if (*summary)
+        fprintf(out, "\n%s", preformatted(whole_lines(summary, ACCEPT_LINES_LIMIT)));
     if (report->commits[HEAD])
         fprintf(out, "\nBase %s, head %s.\n", code(report->commits[BASE], NAME_LIMIT),
                 code(report->commits[HEAD], NAME_LIMIT));
@@ -190,7 +188,7 @@ void markdown_verdict(const struct destination *destination, const struct report
         write_windows(out, report);
     write_details(out, report, destination->top);
     write_notes(out, report);
-    write_next_steps(out, report);
+    write_next_steps(out, report, destination->top);
     fputs(writer_close(&writer), destination->out);
 }
 

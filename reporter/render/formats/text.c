@@ -1,6 +1,7 @@
 /* The report for a terminal or a log. */
 #include "base/text.h"
 #include "render/cause_text.h"
+#include "render/decision_text.h"
 #include "render/details.h"
 #include "render/format.h"
 #include "render/phrases.h"
@@ -103,14 +104,21 @@ void text_verdict(const struct destination *destination, const struct report *re
 {
     const char *colour = report->verdict->result == RESULT_REGRESSED ? BOLD RED : BOLD GREEN;
     fprintf(destination->out, "%s%s%s  %s\n", destination->colour ? colour : "", phrase_result(report),
-            destination->colour ? PLAIN : "", phrase_counts(report));
-    const char *const parts[] = {cause_text_first_rise(report), cause_text_list(report, destination->top)};
+            destination->colour ? PLAIN : "", decision_text_headline(report));
+    const char *totals = decision_text_totals(report);
+    if (*totals)
+        fprintf(destination->out, "%s\n", totals);
+    const char *const parts[] = {decision_text_accepted(report), cause_text_first_rise(report),
+                                 cause_text_list(report, destination->top)};
     for (size_t i = 0; i < LENGTH(parts); i++)
         if (*parts[i])
             fprintf(destination->out, "\n%s", parts[i]);
     write_rows(destination, report);
     const strings notes = phrase_notes(report);
     write_notes(destination, &notes);
+    const char *ending = decision_text_ending(report, destination->top);
+    if (*ending)
+        fprintf(destination->out, "\n%s", ending);
 }
 
 void text_stability(const struct destination *destination, const struct report *report)

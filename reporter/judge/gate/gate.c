@@ -1,0 +1,229 @@
+/* Judges each window that rose twice, without and with the accepted causes. It is accepted if it fails only
+ * the first time. */
+#include "judge/gate/gate.h"
+
+#include "base/text.h"
+#include "judge/conclude.h"
+#include "judge/gate/accept_notes.h"
+
+#include <math.h>
+
+/* The limits of --gate waste. The first two are for one window, and the others for all the windows together.
+ */
+enum { WASTED_BLOCKS = 8, UNWRITTEN_BYTES = 4 << 10, TOTAL_ALLOCS = 100, TOTAL_BYTES = 100 << 10 };
+
+/* One of the two passes. */
+struct pass {
+    const struct rules *rules;
+    struct decision
+        *decision; /* in the pass that leaves accepted causes out, and marks what fails; else NULL */
+    bool total_fails[SITE_AXES];
+};
+
+static bool counts(const struct pass *pass, const struct share *share)
+{
+    return !pass->decision || !share->rise->accepted_by;
+}
+
+static long double change_left(const struct pass *pass, const struct row *row, const shares *list,
+                               enum axis axis)
+{
+    return row_change(row, axis) - (pass->decision ? shares_accepted(list, axis) : 0);
+}
+
+/* How much of a share's new waste counts towards each limit of one window. */
+enum limit { LIMIT_LEAK, LIMIT_BLOCKS, LIMIT_UNWRITTEN, LIMITS };
+
+static long double waste_towards(const struct share *share, enum limit limit)
+{
+    long double sum = 0;
+    for (enum waste_kind kind = 0; kind < WASTE_POOL && share->causal; kind++) {
+        const long double allocs = share->causal->waste[kind].allocs,
+                          bytes = share->causal->waste[kind].bytes;
+        if (kind == WASTE_LEAK)
+            sum += limit == LIMIT_LEAK ? allocs + bytes : 0;
+        else if (limit == LIMIT_BLOCKS)
+            sum += allocs;
+        else if (limit == LIMIT_UNWRITTEN && (kind == WASTE_UNUSED || kind == WASTE_OVERSIZED))
+            sum += bytes;
+    }
+    return sum;
+}
+
+static bool fails_for_waste(const struct pass *pass, const shares *list)
+{
+    static const long double least[LIMITS] = {1, WASTED_BLOCKS, UNWRITTEN_BYTES};
+    bool fails = false;
+    for (enum limit limit = 0; limit < LIMITS; limit++) {
+        long double sum = 0;
+        EACH(share, *list)
+            sum += counts(pass, share) ? waste_towards(share, limit) : 0;
+        fails |= sum >= least[limit];
+        EACH(share, *list)
+            if (pass->decision && sum >= least[limit] && counts(pass, share) &&
+                waste_towards(share, limit) > 0)
+                share->rise->fails = true;
+    }
+    return fails;
+}
+
+static bool is_exact_on(const struct rules *rules, enum axis axis)
+{
+    return !rules->gates_waste || rules->named_gates[axis];
+}
+
+static bool fails_on_axis(const struct pass *pass, const struct row *row, const shares *list, enum axis axis)
+{
+    const bool has_sites = axis <= AXIS_PEAK;
+    if (row->axes[axis].status != STATUS_REGRESSED ||
+        !(is_exact_on(pass->rules, axis) || (has_sites && pass->total_fails[axis])))
+        return false;
+    if (has_sites && pass->decision && shares_accepted(list, axis) > 0 &&
+        change_left(pass, row, list, axis) <= fabsl(row_base(row, axis)) * pass->rules->alloc_threshold / 100)
+        return false;
+    if (pass->decision && has_sites)
+        EACH(share, *list)
+            share->rise->fails |= counts(pass, share) && share->amounts[axis] > 0;
+    /* Only the window's own name can accept a rise that has no causes. */
+    if (pass->decision && (!has_sites || list->count == 0) &&
+        (pass->decision->accept_values.count == 0 ||
+         pass->decision->accept_values.at[pass->decision->accept_values.count - 1] != row->name.key))
+        PUSH(pass->decision->accept_values, row->name.key);
+    return true;
+}
+
+static bool fails(const struct pass *pass, const struct row *row, const shares *list)
+{
+    bool any = pass->rules->gates_waste && fails_for_waste(pass, list);
+    for (enum axis axis = 0; axis < AXES; axis++)
+        any |= fails_on_axis(pass, row, list, axis);
+    return any;
+}
+
+static bool is_in_total(const struct row *row)
+{
+    return row->figures[BASE] && row->figures[HEAD] && !row->is_excused && !row->is_tool;
+}
+
+/* A window that only varies from run to run adds nothing to the change. */
+static bool has_moved(const struct row *row, enum axis axis)
+{
+    return row->axes[axis].status != STATUS_NONE && row->axes[axis].status != STATUS_UNSTABLE;
+}
+
+static struct totals totals_of(const struct verdict *verdict)
+{
+    struct totals totals = {0};
+    EACH(row, verdict->rows)
+        for (enum axis axis = 0; axis <= AXIS_NET && is_in_total(*row); axis++) {
+            totals.base[axis] += row_base(*row, axis);
+            totals.change[axis] += has_moved(*row, axis) ? row_change(*row, axis) : 0;
+        }
+    return totals;
+}
+
+static void judge_totals(struct pass *pass, const struct verdict *verdict, const struct totals *totals,
+                         const struct rise_table *table)
+{
+    for (enum axis axis = 0; axis <= AXIS_NET && pass->rules->gates_waste; axis++) {
+        long double change = totals->change[axis];
+        EACH(row, verdict->rows)
+            if (is_in_total(*row) && (*row)->axes[axis].status == STATUS_REGRESSED)
+                change -= (*row)->accepted
+                              ? row_change(*row, axis)
+                              : row_change(*row, axis) -
+                                    fmaxl(0, change_left(pass, *row, &table->by_row[(*row)->index], axis));
+        pass->total_fails[axis] = change > (axis == AXIS_ALLOCS ? TOTAL_ALLOCS : TOTAL_BYTES) &&
+                                  change > fabsl(totals->base[axis]) * pass->rules->total_threshold / 100;
+    }
+}
+
+static bool has_sites_that_rose(const struct row *row)
+{
+    return row->axes[AXIS_ALLOCS].status == STATUS_REGRESSED ||
+           row->axes[AXIS_BYTES].status == STATUS_REGRESSED || row->axes[AXIS_NET].status == STATUS_REGRESSED;
+}
+
+/* Leaks are found as a process exits, so one that is killed or that execs is not searched for them. */
+static bool was_searched(const struct row *row, const struct blame *blame)
+{
+    if (!blame || !blame->has_waste)
+        return false;
+    EACH(part, blame->windows[HEAD]->parts)
+        if (row->axes[AXIS_NET].status == STATUS_REGRESSED && (*part)->figures.net > 0 &&
+            !(*part)->image->checked_leaks)
+            return false;
+    return true;
+}
+
+/* The first window that rose and was not searched for waste, or NULL. */
+static const struct row *first_without_evidence(const struct verdict *verdict,
+                                                const struct explanation *explanation)
+{
+    EACH(row, verdict->rows)
+        if ((*row)->regressed && has_sites_that_rose(*row) &&
+            !was_searched(*row, explanation_blame(explanation, *row)))
+            return *row;
+    return NULL;
+}
+
+static void revise_row(const struct pass *first, const struct pass *second, struct row *row,
+                       const shares *list)
+{
+    if (!row->regressed && list->count == 0)
+        return;
+    const bool failed = fails(first, row, list);
+    row->accepted = !fails(second, row, list) && failed;
+    for (enum axis axis = 0; axis < AXES && !failed; axis++)
+        row_let_pass(row, axis);
+    row->has_failing_waste = first->rules->gates_waste && fails_for_waste(first, list);
+    EACH(share, *list)
+        for (enum waste_kind kind = 0; kind < WASTE_POOL && share->causal && counts(second, share); kind++)
+            second->decision->has_waste[kind] |= share->causal->waste[kind].example != NULL;
+}
+
+static const struct row *first_that_rose(const struct verdict *verdict)
+{
+    EACH(row, verdict->rows)
+        if (is_in_total(*row) && has_sites_that_rose(*row))
+            return *row;
+    return NULL;
+}
+
+struct error *gate_decide(const struct verdict *first_verdict, const struct explanation *explanation,
+                          const struct decision **result)
+{
+    const struct rules *rules = first_verdict->rules;
+    const struct row *unsearched = first_without_evidence(first_verdict, explanation);
+    if (unsearched && rules->gates_waste)
+        return error_new(
+            "%s rose, and --gate waste has no evidence of whether that is waste; record both sides with "
+            "--stacks=waste and let their processes exit, or leave out --gate waste",
+            text_cut(unsearched->key, 200));
+    struct verdict *verdict = verdict_copy(first_verdict);
+    const struct rise_table table = shares_find(verdict, explanation);
+    struct decision *decision = NEW(struct decision, verdict, table.by_function, .totals = totals_of(verdict),
+                                    .has_evidence = !unsearched && table.rises.count > 0);
+    struct pass first = {.rules = rules}, second = {rules, .decision = decision};
+    judge_totals(&first, verdict, &decision->totals, &table);
+    judge_totals(&second, verdict, &decision->totals, &table);
+    EACH_SITE_AXIS(axis)
+        decision->total_fails[axis] = second.total_fails[axis];
+    EACH(row, verdict->rows)
+        revise_row(&first, &second, *row, &table.by_row[(*row)->index]);
+    verdict_conclude_again(verdict);
+
+    decision->worst = first_that_rose(verdict);
+    decision->worst = decision->worst ? decision->worst : first_that_rose(first_verdict);
+    const strings windows_to_accept = decision->accept_values;
+    decision->accept_values = (strings){0};
+    EACH(rise, table.rises)
+        if ((*rise)->fails)
+            PUSH(decision->accept_values, (*rise)->accept_value);
+    decision->failing_causes = decision->accept_values.count;
+    EACH(key, windows_to_accept)
+        PUSH(decision->accept_values, text_plain(*key));
+    accept_notes_add(decision, &table);
+    *result = decision;
+    return NULL;
+}

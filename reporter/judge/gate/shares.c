@@ -1,0 +1,131 @@
+/* Sums each function's shares over the windows, and sets those sums against the accepted amounts. */
+#include "judge/gate/shares.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+/* Amounts are fractions where the sides ran different ops. This much is only an error of rounding. */
+#define ROUNDING 1e-6L
+
+bool acceptance_names(const struct acceptance *acceptance, const char *function)
+{
+    return text_same(acceptance->function, text_plain(function));
+}
+
+long double shares_accepted(const shares *list, enum axis axis)
+{
+    long double sum = 0;
+    EACH(share, *list)
+        sum += share->rise->accepted_by ? share->amounts[axis] + ROUNDING : 0;
+    return sum;
+}
+
+static struct function_rise *rise_named(struct rise_table *table, const char *function)
+{
+    void **slot = map_slot(&table->by_function, function);
+    if (!*slot) {
+        *slot = NEW(struct function_rise, .function = function);
+        PUSH(table->rises, *slot);
+    }
+    return *slot;
+}
+
+static void add_cause(struct rise_table *table, const struct cause *cause, const struct cause_window *window)
+{
+    struct share share = {rise_named(table, cause->name), .causal = window};
+    EACH_SITE_AXIS(axis)
+        share.amounts[axis] = fmaxl(0, cause_amount(&window->amounts, axis));
+    /* A leak is held even if the window frees as much of something else. */
+    share.amounts[AXIS_NET] = fmaxl(share.amounts[AXIS_NET], (long double)window->waste[WASTE_LEAK].bytes);
+    PUSH(table->by_row[window->row->index], share);
+}
+
+static void add_rest(struct rise_table *table, const struct row *row)
+{
+    shares *list = &table->by_row[row->index];
+    struct share rest = {0};
+    bool is_needed = false;
+    EACH_SITE_AXIS(axis) {
+        long double left = row->axes[axis].status == STATUS_REGRESSED ? row_change(row, axis) : 0;
+        EACH(share, *list)
+            left -= share->amounts[axis];
+        rest.amounts[axis] = left > ROUNDING ? left : 0;
+        is_needed |= left > ROUNDING;
+    }
+    if (is_needed) {
+        rest.rise = rise_named(table, REST_NAME);
+        PUSH(*list, rest);
+    }
+}
+
+static const char *accept_value(const struct function_rise *rise)
+{
+    strings words = {0};
+    PUSH(words, text_plain(rise->function));
+    EACH_SITE_AXIS(axis)
+        if (rise->amounts[axis] > 0)
+            PUSH(words, text_format("+%jd %s", (intmax_t)rise->amounts[axis], axis_units[axis]));
+    if (words.count == 1)
+        PUSH(words, "+0 allocs");
+    return text_join(&words, " ");
+}
+
+/* Every line gives a whole rise since the base, so the lines for one function do not add up. The largest
+ * amount on each axis holds. */
+static const struct acceptance *find_acceptance(const struct rules *rules, const struct function_rise *rise)
+{
+    bool is_covered[SITE_AXES] = {false};
+    EACH(acceptance, rules->acceptances) {
+        bool covers_all = acceptance_names(acceptance, rise->function);
+        for (size_t axis = 0; axis < SITE_AXES && acceptance_names(acceptance, rise->function); axis++) {
+            is_covered[axis] |= rise->amounts[axis] <= acceptance->amounts[axis];
+            covers_all &= is_covered[axis];
+        }
+        if (covers_all)
+            return acceptance;
+    }
+    return NULL;
+}
+
+static void sum_rises(struct rise_table *table, const struct verdict *verdict)
+{
+    struct map sums = {0};
+    EACH(row, verdict->rows)
+        EACH(share, table->by_row[(*row)->index]) {
+            void **slot = map_pair_slot(&sums, (uintptr_t)share->rise, 0);
+            long double *sum = *slot = *slot ? *slot : mem_alloc(SITE_AXES, sizeof *sum);
+            EACH_SITE_AXIS(axis) {
+                const bool is_gated =
+                    verdict->budget ? (*row)->axes[axis].status != STATUS_NONE : verdict->rules->gates[axis];
+                sum[axis] += is_gated ? share->amounts[axis] : 0;
+                share->rise->amounts[axis] = (int64_t)fminl(ceill(sum[axis] - ROUNDING), 0x1p62L);
+            }
+        }
+    map_free(&sums);
+}
+
+struct rise_table shares_find(const struct verdict *verdict, const struct explanation *explanation)
+{
+    struct rise_table table = {.by_row = mem_alloc(verdict->rows.count, sizeof(shares))};
+    bool *can_fail = mem_alloc(verdict->rows.count, sizeof *can_fail);
+    EACH(row, verdict->rows)
+        can_fail[(*row)->index] =
+            (*row)->regressed || (verdict->rules->gates_waste && !(*row)->is_tool && !(*row)->is_excused &&
+                                  !name_matches_any(&(*row)->name, &verdict->rules->accepts));
+    if (explanation->causes)
+        EACH(cause, explanation->causes->list)
+            EACH(window, cause->windows)
+                if (can_fail[window->row->index])
+                    add_cause(&table, cause, window);
+    mem_free(can_fail);
+    EACH(row, verdict->rows)
+        if (table.by_row[(*row)->index].count > 0)
+            add_rest(&table, *row);
+    sum_rises(&table, verdict);
+    EACH(rise, table.rises) {
+        (*rise)->accept_value = accept_value(*rise);
+        (*rise)->accepted_by = find_acceptance(verdict->rules, *rise);
+    }
+    return table;
+}
