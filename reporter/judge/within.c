@@ -61,12 +61,11 @@ static const char *placing_problem(const struct rules *rules, unsigned marks, co
     if (!(marks & CUT_OFF) || marks & UNWANTED || !stack->caller)
         return NULL;
     if (rules->within && !(marks & WANTED))
-        return "some stacks are cut off at the depth limit, so --within cannot place them; use a named "
-               "window";
-    return rules->withouts.count > 0
-               ? "some stacks are cut off at the depth limit, so --without cannot place "
-                 "them; pause the window instead"
-               : NULL;
+        return "some stacks are cut off at the depth limit or at an unreadable unwind rule, so --within "
+               "cannot place them; use a named window";
+    return rules->withouts.count > 0 ? "some stacks are cut off at the depth limit or at an unreadable "
+                                       "unwind rule, so --without cannot place them; pause the window instead"
+                                     : NULL;
 }
 
 static void keep_site(struct site_group *kept, const struct site_group *group, const struct site *site)

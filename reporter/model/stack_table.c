@@ -77,14 +77,20 @@ bool module_is_unwinder(const struct module *module)
     return text_starts(module_name(module), "libunwind") || text_starts(module_name(module), "liblzma.");
 }
 
-const char cut_off_note[] =
-    "some stacks passed the depth limit of 1024 frames, and are cut off at their outer end";
-
-bool stack_table_has_cut_off_stack(const struct stack_table *stack_table)
+void stack_table_note_cut_offs(const struct stack_table *stack_table, strings *notes)
 {
-    /* The mark with nothing under it is an allocation made before stacks could be taken. */
-    EACH(stack, stack_table->stacks)
-        if (stack->caller && stack_table->frames.at[stack_table->stacks.at[stack->caller].frame]->is_cut_off)
-            return true;
-    return false;
+    EACH(stack, stack_table->stacks) {
+        const struct frame *outer =
+            stack->caller ? stack_table->frames.at[stack_table->stacks.at[stack->caller].frame] : NULL;
+        if (!outer || !outer->is_cut_off)
+            continue;
+        const struct module *module = stack_table->frames.at[stack->frame]->module;
+        strings_add_new(
+            notes,
+            outer->is_unreadable && module
+                ? text_format(
+                      "some stacks are cut off in %s, at a function whose unwind rule cannot be followed",
+                      module_name(module))
+                : "some stacks passed the depth limit of 1024 frames, and are cut off at their outer end");
+    }
 }

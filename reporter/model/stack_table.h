@@ -26,6 +26,7 @@ typedef VECTOR(struct location) location_list;
 struct frame {
     struct module *module; /* NULL for generated code, and for the mark of a stack that was cut off */
     bool is_cut_off;
+    bool is_unreadable;                  /* it was cut off by an unwind rule, and not by the depth limit */
     bool is_renamed;                     /* its symbol is not the one that the shim recorded */
     uint64_t offset, start;              /* file addresses; that of the function's start may be 0 */
     const char *symbol;                  /* or NULL */
@@ -87,6 +88,5 @@ bool file_is_library(const char *path);
 /* Whether it is one that an older shim loaded to take stacks, and that its dumps therefore list. */
 bool module_is_unwinder(const struct module *module);
 
-/* Whether some stack passed the depth limit, and what to say if so. */
-bool stack_table_has_cut_off_stack(const struct stack_table *stack_table);
-extern const char cut_off_note[];
+/* Adds a note for each reason why some stack is cut off, unless `notes` has it. */
+void stack_table_note_cut_offs(const struct stack_table *stack_table, strings *notes);

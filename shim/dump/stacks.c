@@ -30,6 +30,7 @@ static void write_frames(void)
             json_text("symbol", frame->symbol);
         } else if (frame_is_cut_off(frame)) {
             json_bool("cutOff", true);
+            json_bool("unreadable", frame_is_unreadable(frame));
         }
         json_end();
         last_frame = frame;

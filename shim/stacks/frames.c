@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { OFFSET_GENERATED = 1, OFFSET_CUT_OFF, OFFSET_SIGNAL_RETURN };
+enum { OFFSET_GENERATED = 1, OFFSET_TOO_DEEP, OFFSET_UNREADABLE, OFFSET_SIGNAL_RETURN };
 
 uint32_t frames_epoch;
 
@@ -89,20 +89,27 @@ const struct frame *frames_at(uintptr_t address)
 
 static void find_cut_off(void *arg)
 {
-    *(const struct frame **)arg = frame_without_module(OFFSET_CUT_OFF, (struct rule){.kind = RULE_LAST});
+    struct request *request = arg;
+    request->frame = frame_without_module(request->address, (struct rule){.kind = RULE_LAST});
 }
 
-const struct frame *frames_cut_off(void)
+const struct frame *frames_cut_off(bool is_unreadable)
 {
-    const struct frame *frame = table_find(&known.by_offset, 0, OFFSET_CUT_OFF);
-    if (!frame)
-        lock_run(find_cut_off, &frame);
-    return frame;
+    const uintptr_t offset = is_unreadable ? OFFSET_UNREADABLE : OFFSET_TOO_DEEP;
+    struct request request = {offset, .frame = table_find(&known.by_offset, 0, offset)};
+    if (!request.frame)
+        lock_run(find_cut_off, &request);
+    return request.frame;
 }
 
 bool frame_is_cut_off(const struct frame *frame)
 {
-    return !frame->module && frame->offset == OFFSET_CUT_OFF;
+    return !frame->module && (frame->offset == OFFSET_TOO_DEEP || frame->offset == OFFSET_UNREADABLE);
+}
+
+bool frame_is_unreadable(const struct frame *frame)
+{
+    return !frame->module && frame->offset == OFFSET_UNREADABLE;
 }
 
 static void forget_module(void *block)

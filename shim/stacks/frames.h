@@ -21,9 +21,11 @@ extern INTERNAL uint32_t frames_epoch;
 /* Returns NULL if memory ran out. */
 const struct frame *frames_at(uintptr_t address);
 
-/* The frame that stands for the outer part of a stack that could not be followed to its end. */
-const struct frame *frames_cut_off(void);
+/* The frame that stands for the missing outer part of a stack. There is one for stacks that passed the depth
+ * limit, and one for those that came to an unwind rule which cannot be followed. */
+const struct frame *frames_cut_off(bool is_unreadable);
 bool frame_is_cut_off(const struct frame *frame);
+bool frame_is_unreadable(const struct frame *frame);
 
 /* Tells of a block that the loader is freeing, which may be the link_map of a module that it has unloaded.
  * That happens before anything else can be mapped in its place, and for dlclose calls that no hook sees. */

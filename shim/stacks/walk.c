@@ -163,7 +163,9 @@ static void descend_adding(void *descent)
 uint32_t walk_stack(struct walk *walk, enum walk_outcome outcome)
 {
     size_t count = walk->frame_count;
-    if (outcome == WALK_NO_MEMORY || (outcome != WALK_WHOLE && !(walk->found[count++] = frames_cut_off())))
+    const bool is_unreadable = count < WALK_DEPTH_LIMIT;
+    if (outcome == WALK_NO_MEMORY ||
+        (outcome != WALK_WHOLE && !(walk->found[count++] = frames_cut_off(is_unreadable))))
         return 0;
     struct descent descent = {walk, .frames_left = count};
     descend(&descent, stack_ids_find);

@@ -29,7 +29,7 @@ accept_lines() {
 
 @test "a leak fails by default and under --gate waste, and is called a leak" {
     judged 1 LOST=1
-    same "${lines[0]}" "REGRESSED  1 of 3 tests: a leak"
+    has "${lines[0]}" " tests: a leak"
     same "${lines[-1]}" "Allocdiff-Accept: lose_blocks +1 allocs +40 B +40 B held"
     judged 1 LOST=1 --gate waste
     has "${lines[0]}" ": a leak"

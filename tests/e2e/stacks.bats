@@ -41,6 +41,20 @@ C
     same "$(figure run.dump process:odd '[.sites[] | select(.largest == 7771) | .allocs, .callers[].function]')" '[3,"through_rbx","main"]'
 }
 
+@test "a stack that is cut off by an unreadable rule is not said to be too deep" {
+    cat >odd.c <<'C'
+#include <stdlib.h>
+/* DW_CFA_def_cfa_expression, with an operation that DWARF does not have. */
+static void odd(void) { __asm__(".cfi_remember_state; .cfi_escape 0x0f, 1, 0xff"); free(malloc(7771)); __asm__(".cfi_restore_state"); }
+int main(void) { odd(); }
+C
+    compile odd odd.c -O0
+    record run.dump COUNTALLOC_STACKS=1 ./odd
+    run -0 allocdiff show run.dump
+    has "$output" "some stacks are cut off in odd, at a function whose unwind rule cannot be followed"
+    lacks "$output" "depth limit"
+}
+
 @test "where the known walk fails, counting works and the dump says why there are no stacks" {
     link_shim libblind.so -Wl,--no-eh-frame-hdr
     run -0 record run.dump COUNTALLOC_STACKS=1 LD_PRELOAD="$PWD/libblind.so" "$SCRIPT" alloc 3 8

@@ -234,22 +234,19 @@ struct explanation blame_verdict(const struct verdict *verdict, const runs sides
 {
     struct blame_job job = {verdict, sides, blame_options, .has_net = true, .has_waste = true};
     struct explanation explanation = {0};
-    bool cut_off = false;
     for (enum side side = 0; side < SIDES; side++) {
         EACH(run, sides[side]) {
             if ((*run)->stacks == STACKS_OFF)
                 return explanation;
             job.has_net &= (*run)->stacks >= STACKS_LIVE;
             job.has_waste &= (*run)->stacks >= STACKS_WASTE;
-            cut_off |= stack_table_has_cut_off_stack(&(*run)->stack_table);
+            stack_table_note_cut_offs(&(*run)->stack_table, &explanation.notes);
             EACH(note, (*run)->notes)
                 strings_add_new(&explanation.notes, *note);
         }
         if (sides[side].at != verdict->runs[side].at)
             job.by_name[side] = index_windows(&sides[side]);
     }
-    if (cut_off)
-        PUSH(explanation.notes, cut_off_note);
     struct edits *edits = edits_new(blame_options->hunks);
     if (edits)
         edits_list_definitions(edits, sides[HEAD].at[0]);

@@ -76,15 +76,13 @@ static void add_notes(struct listing *listing, const struct rules *rules)
 {
     const struct run *run = listing->run;
     const struct error *failure = run_check_status(run, rules->expected_exit);
-    const char *const notes[] = {failure ? failure->message : NULL,
-                                 run->signal_taken,
-                                 run->no_stacks,
-                                 stack_table_has_cut_off_stack(&run->stack_table) ? cut_off_note : NULL,
+    const char *const notes[] = {failure ? failure->message : NULL, run->signal_taken, run->no_stacks,
                                  listing->has_lifetimes ? missing_peak_note(listing) : NULL,
                                  waste_note(listing)};
     for (size_t i = 0; i < LENGTH(notes); i++)
         if (notes[i])
             PUSH(listing->notes, notes[i]);
+    stack_table_note_cut_offs(&run->stack_table, &listing->notes);
 }
 
 struct error *listing_new(struct run *run, const struct rules *rules, struct listing **result)

@@ -1,7 +1,7 @@
 /* The records of modules, frames and stacks. Ids count up within an image, and refer only to earlier ones. */
 #include "load/dump/records.h"
 
-enum { OFFSET_GENERATED, OFFSET_CUT_OFF };
+enum { OFFSET_GENERATED, OFFSET_TOO_DEEP, OFFSET_UNREADABLE };
 
 static struct module *named_module(struct dump *dump, struct fields *fields)
 {
@@ -27,7 +27,12 @@ void read_frame(struct dump *dump, struct image *image, struct fields *fields)
     struct frame *frame;
     if (module < 0) {
         const bool is_cut_off = field_flag(fields, "cutOff");
-        frame = stack_table_frame(dump->stack_table, NULL, is_cut_off ? OFFSET_CUT_OFF : OFFSET_GENERATED);
+        const bool is_unreadable = field_flag(fields, "unreadable");
+        frame = stack_table_frame(dump->stack_table, NULL,
+                                  is_unreadable ? OFFSET_UNREADABLE
+                                  : is_cut_off  ? OFFSET_TOO_DEEP
+                                                : OFFSET_GENERATED);
+        frame->is_unreadable = is_unreadable;
         frame->is_cut_off = is_cut_off;
     } else {
         frame = stack_table_frame(dump->stack_table, image->modules.at[module],
