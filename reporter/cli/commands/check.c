@@ -21,21 +21,22 @@ static struct error *judge(const struct options *options, const struct budget *b
     return stage_gate(report);
 }
 
-/* Limits are raised window by window. So the windows whose causes are all accepted are added to the accepted
- * ones, and the causes, which the new limits leave nothing of, are taken out. */
-static struct rules with_causes_resolved(const struct rules *given, const struct report *before,
-                                         strings *notes)
+/* Limits are raised window by window, so each window whose causes are all accepted is accepted by name. If
+ * that is every window, the new limits leave no cause to accept, and `before` has the notes on the values
+ * given. */
+static struct rules with_causes_resolved(const struct report *before, strings *notes)
 {
-    struct rules rules = *given;
+    struct rules rules = *before->verdict->rules;
     rules.accepts = (strings){0};
-    rules.acceptances = (__typeof__(rules.acceptances)){0};
-    EACH(acceptance, given->acceptances)
-        if (!acceptance->function)
-            rules_add_acceptance(&rules, acceptance->text, acceptance->commit);
+    EACH(glob, before->verdict->rules->accepts)
+        PUSH(rules.accepts, *glob);
     EACH(row, before->verdict->rows)
         if ((*row)->accepted)
             PUSH(rules.accepts, matching_pattern_for((*row)->key));
-    *notes = before->decision->notes;
+    if (before->verdict->result != RESULT_REGRESSED) {
+        rules.acceptances.count = 0;
+        *notes = before->decision->notes;
+    }
     return rules;
 }
 
@@ -57,7 +58,7 @@ struct error *command_check(const struct options *options, struct outcome *outco
     strings changes = {0}, accept_notes = {0};
     if (options->update && rules->acceptances.count > rules->accepts.count &&
         !judge(options, &budget, run, rules, blame_options, &report)) {
-        const struct rules resolved = with_causes_resolved(rules, report, &accept_notes);
+        const struct rules resolved = with_causes_resolved(report, &accept_notes);
         rules = mem_copy(&resolved, sizeof resolved);
     }
     /* The file is written only once the new budget has given a verdict. */
