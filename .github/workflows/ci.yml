@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - name: Install actionlint, which Ubuntu lacks
@@ -31,7 +31,7 @@ jobs:
       contents: read
       pull-requests: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -47,9 +47,10 @@ jobs:
           build: make -j"$(nproc)"
           command: build/allocdiff show /tmp/sample.dump
           runs: 3
-          flags: --gate allocs,bytes --alloc-threshold 1
+          gate: allocs,bytes
+          flags: --alloc-threshold 1
       - if: ${{ !cancelled() && steps.allocdiff.outputs.reports }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: allocdiff
           path: ${{ steps.allocdiff.outputs.reports }}

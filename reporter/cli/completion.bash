@@ -1,4 +1,5 @@
-# Bash completion for allocdiff. Commands, flags and formats are read from its --help, so they cannot drift.
+# Bash completion for allocdiff. Commands, flags and formats are read from its --help, so they are always
+# those of the installed version.
 
 # _allocdiff_offer WORD CHOICES: completes the part of WORD after its last comma.
 _allocdiff_offer() {
@@ -6,17 +7,18 @@ _allocdiff_offer() {
     mapfile -t COMPREPLY < <(compgen -P "${1%"$last"}" -W "$2" -- "$last")
 }
 
-# _allocdiff_value FLAG WORD HELP: fails if FLAG takes no value. With no reply, bash offers files.
+# _allocdiff_value FLAG WORD HELP: offers FLAG's values, and fails if it takes none. If it offers nothing, bash
+# completes file names.
 _allocdiff_value() {
     local line
     line=$(grep -E -e "^ +(-., )?$1(, --[a-z-]+)? [^ ]" <<<"$3") || return 1
     case $1 in
     --format) _allocdiff_offer "$2" "$(sed 's/.*  //; s/;.*//; s/,//g; s/ or / /' <<<"$line")" ;;
-    --gate) _allocdiff_offer "$2" 'allocs bytes net peak time' ;;
+    --gate) _allocdiff_offer "$2" "$(grep -owE 'allocs|bytes|net|peak|mapped|time|waste' <<<"$line" | awk '!seen[$0]++')" ;;
     --job-kind) _allocdiff_offer "$2" 'dry short measured' ;;
     --match) _allocdiff_offer "$2" 'fullname method' ;;
     --pin) _allocdiff_offer "$2" 'time random' ;;
-    --weight) _allocdiff_offer "$2" 'allocs bytes' ;;
+    --weight) _allocdiff_offer "$2" 'allocs bytes net peak temporary' ;;
     --env) mapfile -t COMPREPLY < <(compgen -e -- "$2") ;;
     esac
 }
@@ -42,12 +44,17 @@ _allocdiff() {
     fi
 
     # Bash splits --flag=value into three words.
+    local has_equals=true
     if [[ $word == = ]]; then
         word=
     elif [[ $previous == = ]]; then
         previous=${COMP_WORDS[COMP_CWORD - 2]}
+    else
+        has_equals=false
     fi
-    if [[ $previous =~ ^-[a-z-]+$ ]] && _allocdiff_value "$previous" "$word" "$help"; then
+    if $has_equals && [[ $previous == --stacks ]]; then
+        _allocdiff_offer "$word" 'live waste'
+    elif [[ $previous =~ ^-[a-z-]+$ ]] && _allocdiff_value "$previous" "$word" "$help"; then
         return 0
     elif [[ $word == -* ]]; then
         _allocdiff_offer "$word" "$(sed -En 's/^ +(-., )?(--[a-z-]+).*/\2/p' <<<"$help")"

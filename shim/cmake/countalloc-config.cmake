@@ -17,6 +17,16 @@
 # That adds a test, labelled countalloc, which fails if the program goes over its budget. Building the target
 # countalloc-update creates and tightens every budget, as does COUNTALLOC_UPDATE=1 in ctest's environment.
 # With COUNTALLOC_ACCEPT=<glob> too, the limits of the windows that match may rise.
+#
+#   countalloc_add_git_test([NAME] <name>
+#                           BASE <revision>              the merge base with this is compared with the work tree
+#                           BUILD <shell command>        builds each tree, starting in the current source folder
+#                           COMMAND <program> [<argument>...]  runs there too
+#                           [TESTS [<glob>...]]          judge each test
+#                           [TEST_FILES <pathspec>...]   the files to hold as the base has them
+#                           [OPTIONS <flag>...])         for `allocdiff git`
+#
+# That adds a test, labelled countalloc-git, which runs `allocdiff git`. It needs no budget.
 
 if(CMAKE_VERSION VERSION_LESS 3.18)
   set(countalloc_FOUND FALSE)
@@ -40,6 +50,16 @@ if(NOT TARGET countalloc::countalloc)
 endif()
 unset(_countalloc_prefix)
 
+# Appends each word of a list, with a prefix, to a string of CMake code. Bracket arguments keep the empty words and
+# semicolons that a list would lose.
+function(_countalloc_append_words code_name prefix list_name)
+  set(code "${${code_name}}")
+  foreach(word IN LISTS ${list_name})
+    string(APPEND code " [==[${prefix}${word}]==]")
+  endforeach()
+  set(${code_name} "${code}" PARENT_SCOPE)
+endfunction()
+
 function(countalloc_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "NO_STACKS" "NAME;TARGET;BUDGET;WORKING_DIRECTORY"
                         "ARGS;COMMAND;TESTS;ENVIRONMENT;RUN_OPTIONS;CHECK_OPTIONS")
@@ -56,7 +76,6 @@ function(countalloc_add_test)
     message(FATAL_ERROR "countalloc_add_test: give a TARGET or a COMMAND to run")
   endif()
 
-  # Bracket arguments keep the empty words and semicolons that a list would lose.
   set(words "")
   set(program "${arg_TARGET}")
   foreach(word IN LISTS arg_COMMAND arg_ARGS)
@@ -81,18 +100,10 @@ function(countalloc_add_test)
   if("TESTS" IN_LIST arg_KEYWORDS_MISSING_VALUES)
     string(APPEND flags " run:--tests")
   endif()
-  foreach(word IN LISTS arg_TESTS)
-    string(APPEND flags " [==[run:--tests=${word}]==]")
-  endforeach()
-  foreach(word IN LISTS arg_ENVIRONMENT)
-    string(APPEND flags " run:--env [==[run:${word}]==]")
-  endforeach()
-  foreach(word IN LISTS arg_RUN_OPTIONS)
-    string(APPEND flags " [==[run:${word}]==]")
-  endforeach()
-  foreach(word IN LISTS arg_CHECK_OPTIONS)
-    string(APPEND flags " [==[check:${word}]==]")
-  endforeach()
+  _countalloc_append_words(flags "run:--tests=" arg_TESTS)
+  _countalloc_append_words(flags "run:--env=" arg_ENVIRONMENT)
+  _countalloc_append_words(flags "run:" arg_RUN_OPTIONS)
+  _countalloc_append_words(flags "check:" arg_CHECK_OPTIONS)
 
   get_filename_component(budget "${arg_BUDGET}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_SOURCE_DIR}")
   get_filename_component(folder "${arg_WORKING_DIRECTORY}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
@@ -112,4 +123,34 @@ function(countalloc_add_test)
               "${CMAKE_CTEST_COMMAND}" -C "$<CONFIG>" -L "^countalloc$" --no-tests=error --output-on-failure
       WORKING_DIRECTORY "${CMAKE_BINARY_DIR}" COMMENT "Updating allocation budgets" USES_TERMINAL VERBATIM)
   endif()
+endfunction()
+
+function(countalloc_add_git_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;BASE;BUILD" "COMMAND;TESTS;TEST_FILES;OPTIONS")
+  if(NOT DEFINED arg_NAME)
+    list(POP_FRONT arg_UNPARSED_ARGUMENTS arg_NAME)
+  endif()
+  if(NOT "${arg_UNPARSED_ARGUMENTS}" STREQUAL "")
+    message(FATAL_ERROR "countalloc_add_git_test: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  elseif(NOT DEFINED arg_NAME OR NOT DEFINED arg_BASE OR NOT DEFINED arg_BUILD OR NOT DEFINED arg_COMMAND)
+    message(FATAL_ERROR "countalloc_add_git_test: give a NAME, a BASE, a BUILD and a COMMAND")
+  endif()
+  # The trees that the test builds leave it out. Otherwise a COMMAND of ctest would start it again, without end.
+  if(DEFINED ENV{COUNTALLOC_IN_GIT_TEST})
+    return()
+  endif()
+
+  set(words "")
+  if("TESTS" IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    string(APPEND words " --tests")
+  endif()
+  _countalloc_append_words(words "--tests=" arg_TESTS)
+  _countalloc_append_words(words "--test-files=" arg_TEST_FILES)
+  _countalloc_append_words(words "" arg_OPTIONS)
+  string(APPEND words " --")
+  _countalloc_append_words(words "" arg_COMMAND)
+  cmake_language(EVAL CODE "
+    add_test(NAME \"\${arg_NAME}\" WORKING_DIRECTORY \"\${CMAKE_CURRENT_SOURCE_DIR}\"
+             COMMAND countalloc::allocdiff git \"\${arg_BASE}\" --build \"\${arg_BUILD}\" ${words})")
+  set_tests_properties("${arg_NAME}" PROPERTIES LABELS countalloc-git ENVIRONMENT COUNTALLOC_IN_GIT_TEST=1)
 endfunction()

@@ -21,7 +21,8 @@ elif [[ ! -e $budget ]]; then
     exit 2
 fi
 
-# The dump holds the program's status, which `check` judges by --expect-exit. A dump from an earlier run must not be.
+# A program that fails still leaves a dump, and `check` compares its status with --expect-exit. The old dump is removed
+# first, so that a program which cannot start is not judged by it.
 rm -f -- "$dump"
 "$allocdiff" run -o "$dump" "${run[@]}" "$@" || [[ -e $dump ]] || exit 2
 "$allocdiff" check "${check[@]}" "$budget" "$dump"

@@ -64,7 +64,7 @@ posted() {
     has "$(obeyed "$output")" "::error file=bench.c,line=$MARKED_LINE,title=json/parse regressed::"
     same "$(head -1 ../summary)" "### REGRESSED: 1 of 6 windows"
     same "$(head -1 ../outputs)" status=1
-    same "$(ls "$(sed -n 's/^reports=//p' ../outputs)")" "$(printf 'report.%s\n' html json md xml)"
+    same "$(ls "$(sed -n 's/^reports=//p' ../outputs)")" "$(printf 'report.%s\n' html json md sarif xml)"
 }
 
 @test "action: a push is compared with the commit before it, and a new branch with the default one" {
@@ -78,6 +78,63 @@ posted() {
     same "$(obeyed "$output")" ""
     has "$(<../summary)" "### NO REGRESSION"
     EVENT_BASE=$(printf '%040d' 0) DEFAULT_BRANCH=main run -1 "$ACTION/gate"
+}
+
+@test "action: on a tag, a new branch, a manual run or a schedule at the default branch's tip, the last change is judged" {
+    prepare_gate
+    unset GITHUB_BASE_REF
+    add_allocation
+    commit
+    commit "Run the checks again" --allow-empty
+    git update-ref refs/remotes/origin/main HEAD
+    EVENT_BASE=$(printf '%040d' 0) DEFAULT_BRANCH=main GITHUB_REF_NAME=v1.0 run -1 "$ACTION/gate"
+    has "$(obeyed "$output")" "::error file=bench.c,line=$MARKED_LINE,"
+    echo words >README
+    commit
+    git update-ref refs/remotes/origin/main HEAD
+    GITHUB_REF_NAME=main run -0 "$ACTION/gate"
+}
+
+@test "action: a shallow checkout has no verdict, and is told what to do" {
+    prepare_gate
+    unset GITHUB_BASE_REF
+    add_allocation
+    commit
+    git clone -q --depth 1 "file://$PWD" ../shallow
+    cd ../shallow
+    DEFAULT_BRANCH=topic run -2 "$ACTION/gate"
+    has "$(<../summary)" "fetch-depth: 0"
+}
+
+@test "action: with gate waste, a leak fails until the summary's accept line is in a commit" {
+    prepare_gate
+    sed -i 's|/\* MARK \*/|(void)!malloc(100);|' bench.c
+    commit
+    INPUT_GATE=waste run -1 "$ACTION/gate"
+    same "$(jq -c '[.runs[0].results[] | select(.level == "error").locations[0].physicalLocation.region.startLine] | unique' \
+        "$(sed -n 's/^reports=//p' ../outputs)/report.sarif")" "[$MARKED_LINE]"
+    commit "Keep the blocks" --allow-empty -m "$(grep -o 'Allocdiff-Accept: .*' ../summary)"
+    INPUT_GATE=waste run -0 "$ACTION/gate"
+}
+
+@test "action: a range judges each commit" {
+    prepare_gate
+    add_allocation
+    commit "Allocate more"
+    echo words >README
+    commit "Add words"
+    INPUT_BASE=main..HEAD run -1 "$ACTION/gate"
+    same "$(jq -c '[.history[] | .subject, .regressed]' "$(sed -n 's/^reports=//p' ../outputs)/report.json")" \
+        '["Allocate more",true,"Add words",false]'
+    has "$(<../summary)" "Allocate more"
+}
+
+@test "action: test-files names the files that are held as the base has them" {
+    prepare_gate
+    add_allocation
+    INPUT_TESTS=parse INPUT_TEST_FILES="'no such file' Makefile" run -1 "$ACTION/gate"
+    INPUT_TESTS=parse INPUT_TEST_FILES="Makefile *.c" INPUT_FLAGS='--warmup 0 --filter test:*' run -0 "$ACTION/gate"
+    has "$(<../summary)" "--test-files='*.c'"
 }
 
 @test "action: a broken build is exit 2, with a summary, and its output stays text" {

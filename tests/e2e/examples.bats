@@ -2,6 +2,7 @@
 # The demo, and each of tests/examples with its real framework, against an installed tree that has been moved.
 # shellcheck disable=SC2030,SC2031,SC2154 # each test is a subshell, in which bats sets $output and $stderr
 load helpers
+load ../fixtures/project/repository
 
 setup_file() {
     export EXAMPLES=$ROOT/tests/examples CMAKE_PREFIX_PATH="$BATS_FILE_TMPDIR/moved here"
@@ -21,11 +22,11 @@ against() {
     pkg-config --cflags --libs countalloc "$1" | xargs "${@:2}" -Wall -Wextra -Werror
 }
 
-@test "make demo catches the rise and names its line" {
+@test "make demo catches the rise, names its line, and prints what the README shows" {
     mkdir build
     ln -s "$BUILD/allocdiff" "$SHIM" build
     run -0 make -s -C "$ROOT" -o all BUILD="$PWD/build" demo
-    has "$output" "REGRESSED  2 of 4 tests, by 1 cause"
+    has "$output" "$(sed -n '/^\$ allocdiff git HEAD/,/^```/p' "$ROOT/README.md" | sed '/^```/,$d')"
     has "$output" "+4 allocs  +18 B  is_due  orders.c:$(line_of strdup build/demo/orders.c)"
 }
 
@@ -97,7 +98,7 @@ against() {
     has "$output" "words.c:"
 
     COUNTALLOC_ACCEPT='words/*' cmake --build build --target countalloc-update
-    same "$(jq -c '.windows["words/count"]' budget.json)" '{"allocs":2,"bytes":40}'
+    same "$(jq -c '.windows["words/count"]' budget.json)" '{"allocs":2,"bytes":40,"net":0}'
     ctest --test-dir build --no-tests=error
 }
 
@@ -126,7 +127,7 @@ countalloc_add_test(NAME third COMMAND sh -c [[echo "$# $A $B" >said]] sh "" x B
                     ENVIRONMENT A=1 RUN_OPTIONS --env B=2 WORKING_DIRECTORY ..)
 END
     COUNTALLOC_UPDATE=1 ctest --test-dir build --output-on-failure
-    same "$(jq -c .windows b/1.json b/2.json)" '{"a;b c":{"allocs":1,"bytes":8}}'$'\n''{"w":{"peak":16}}'
+    same "$(jq -c .windows b/1.json b/2.json)" '{"a;b c":{"allocs":1,"bytes":8,"net":0}}'$'\n''{"w":{"peak":16}}'
     same "$(cat said)" "2 1 2"
 }
 
@@ -141,6 +142,24 @@ END
     cp build/sound.dump build/missing.dump
     run -8 ctest --test-dir build -E sound
     has "$output" "2 tests failed out of 2"
+}
+
+@test "CMake: countalloc_add_git_test runs allocdiff git with its test files, and ctest in its trees does not run it again" {
+    new_repository project
+    echo build >.gitignore
+    configure <<'END'
+add_test(NAME bench COMMAND "${CMAKE_SOURCE_DIR}/bench")
+set(gate BASE main BUILD "make && cmake -B build" COMMAND ctest --test-dir build TESTS parse OPTIONS --runs 1 --filter test:*)
+countalloc_add_git_test(guessed ${gate})
+countalloc_add_git_test(held ${gate} TEST_FILES *.c)
+END
+    commit
+    git branch -f main
+    add_allocation
+    run -8 ctest --test-dir build -L countalloc-git --output-on-failure
+    has "$output" "bench.c:$MARKED_LINE"
+    has "$(grep 'Test.*: guessed' <<<"$output")" Failed
+    has "$(grep 'Test.*: held' <<<"$output")" Passed
 }
 
 @test "CMake: a wrong call, or a version that is too new, stops the configuration" {

@@ -172,6 +172,12 @@ offers() {
     same "$(offers show --format '')" "text json html folded benchmark"
     same "$(offers --format = j)" "json junit"
     same "$(offers check --gate allocs,pe)" allocs,peak
+    same "$(offers git --gate w)" waste
+    prints_nothing offers check --gate w
+    same "$(offers git --stacks =)" "live waste"
+    same "$(offers run --stacks = w)" waste
+    same "$(offers git --format sa)" sarif
+    same "$(offers git --test)" "--test-files --tests"
     prints_nothing offers run -o --re
     prints_nothing offers run -- ./app --re
 }

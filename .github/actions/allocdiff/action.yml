@@ -12,19 +12,30 @@ inputs:
     default: ""
   tests:
     description: >-
-      `true` judges each test of a GoogleTest, Catch2, doctest or Rust suite by itself. For another framework, give
-      globs for the functions that are its tests, such as `test_*`.
+      `true` judges each test by itself. For a framework that allocdiff does not know, give globs for the functions
+      that are its tests, such as `test_*`.
     default: "false"
+  test-files:
+    description: >-
+      Git pathspecs for the files that hold the tests, such as `spec/ '*.expected'`. With `tests`, these files are
+      held as the base has them. By default they are guessed from their names. Split as `command` is.
+    default: ""
+  gate:
+    description: >-
+      What fails the job. `waste` suits a required check on a whole suite: it fails for new leaks, new waste and
+      large rises. By default any rise fails. A list such as `allocs,bytes` picks the axes.
+    default: ""
   base:
     description: >-
-      The revision whose merge base is compared. By default the pull request's target, the merge queue's base,
-      the commit before the push, or else the default branch.
+      The revision whose merge base is compared. By default it is the pull request's target, the merge queue's base,
+      the commit before the push, or else the default branch. Where that leaves nothing to compare, as on a tag or a
+      schedule, the latest change is compared with its parent. A range such as `HEAD~30..HEAD` judges each commit.
     default: ""
   runs:
     description: Measured runs of each side. Time is judged from 3 runs up. The default is allocdiff's own.
     default: ""
   flags:
-    description: More flags for `allocdiff git`, such as `--gate allocs,bytes`. Split as `command` is.
+    description: More flags for `allocdiff git`, such as `--alloc-threshold 1`. Split as `command` is.
     default: ""
   working-directory:
     description: The folder of the repository in which to build and run.
@@ -49,7 +60,9 @@ outputs:
     description: 0 for no regression, 1 for a regression, 2 for no verdict.
     value: ${{ steps.gate.outputs.status }}
   reports:
-    description: The folder that holds report.md, report.json, report.xml (JUnit) and report.html.
+    description: >-
+      The folder that holds report.md, report.json, report.xml (JUnit), report.html and, except for a range,
+      report.sarif.
     value: ${{ steps.gate.outputs.reports }}
 
 runs:
@@ -64,7 +77,7 @@ runs:
     - id: restore
       if: steps.tool.outcome == 'success'
       continue-on-error: true
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         key: ${{ steps.tool.outputs.key }}
         path: ${{ steps.tool.outputs.folder }}
@@ -76,7 +89,7 @@ runs:
     # The build is saved before the code being measured can touch it, and whether or not the gate then passes.
     - if: steps.build.outcome == 'success'
       continue-on-error: true
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         key: ${{ steps.tool.outputs.key }}
         path: ${{ steps.tool.outputs.folder }}
@@ -89,6 +102,8 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_BUILD: ${{ inputs.build }}
         INPUT_TESTS: ${{ inputs.tests }}
+        INPUT_TEST_FILES: ${{ inputs.test-files }}
+        INPUT_GATE: ${{ inputs.gate }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_RUNS: ${{ inputs.runs }}
         INPUT_FLAGS: ${{ inputs.flags }}
