@@ -70,6 +70,21 @@ tests_pass() {
     tests_pass
 }
 
+@test "Debian 13: make setup test passes with conda-forge's newest test frameworks, mold and clang" {
+    from_conda newest gtest gmock catch2 doctest mold clang clangxx
+    new_system trixie
+    local prefix=$TOOLCHAINS/newest
+    mkdir -p "system$prefix"
+    cp -al "$prefix/." "system$prefix" || cp -a "$prefix/." "system$prefix"
+    # What is in /usr/local comes before Debian's own.
+    ln -s "$prefix"/include/{gtest,gmock,catch2,doctest} system/usr/local/include
+    ln -s "$prefix"/lib/lib{gtest,gmock,Catch2}* system/usr/local/lib
+    ln -s "$prefix"/bin/{clang,clang++,mold} system/usr/local/bin
+    ln -s mold system/usr/local/bin/ld
+    inside 'ldconfig && make setup && cc tests/workloads/live.c -Ishim -o /tmp/linked && grep -q mold /tmp/linked'
+    tests_pass
+}
+
 @test "Debian 12: beside LLVM's libunwind, the action builds allocdiff, removes nothing, and names a line" {
     new_system bookworm
     inside 'apt-get install -y -qq --no-install-recommends libc++-dev git libgtest-dev >/dev/null'

@@ -5,19 +5,21 @@ load ../e2e/helpers
 load ../fixtures/project/repository
 load toolchains
 
-@test "with glibc 2.28, gcc 8 and Red Hat's libiberty headers, it builds, counts and gives stacks" {
-    from_conda el8 sysroot_linux-64=2.28 gcc_impl_linux-64=8.5 gxx_impl_linux-64=8.5 elfutils jansson
+@test "with glibc 2.28 and gcc 8, it builds, counts and gives stacks" {
+    from_conda el8 sysroot_linux-64=2.28 gcc_impl_linux-64=8.5 gxx_impl_linux-64=8.5 elfutils jansson libunwind
     local prefix=$TOOLCHAINS/el8
     local libc=$prefix/x86_64-conda-linux-gnu/sysroot/lib64 cc=$prefix/bin/x86_64-conda-linux-gnu-gcc
     # Every program is linked to the old loader and the old libc, so that it really runs on them.
     local link="-Wl,--dynamic-linker=$libc/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath=$libc:$prefix/lib"
-    mkdir include
-    cp /usr/include/libiberty/{ansidecl,demangle,libiberty}.h include
-    [[ ! -d /usr/include/Zydis ]] || cp -r /usr/include/{Zydis,Zycore} include
+    # This toolchain's own libiberty is too old.
+    mkdir include lib
+    cp -r /usr/include/{libiberty,Zydis,Zycore} include
+    cp "$(gcc -print-file-name=libiberty.a)" lib
+    cp "$prefix/lib/libunwind-x86_64.so.8" lib
     # gcc 8 wrongly warns of missing fields in some designated initializers.
     build_here CC="$cc" WERROR="-Werror -Wno-missing-field-initializers" \
-        CPPFLAGS="-isystem $PWD/include -isystem $prefix/include" LDFLAGS="-L$prefix/lib $link"
-    PATH=$PWD/build:$PATH
+        CPPFLAGS="-isystem $PWD/include -isystem $prefix/include" LDFLAGS="-L$PWD/lib -L$prefix/lib $link"
+    export PATH=$PWD/build:$PATH LD_LIBRARY_PATH=$PWD/lib
 
     new_repository project
     sed -i 's/^int main.*/#include <gnu\/libc-version.h>\n&/; s/return 0/return strcmp(gnu_get_libc_version(), "2.28")/' bench.c
@@ -27,59 +29,53 @@ load toolchains
     run -1 allocdiff git main --runs 2 --build "$cc -g -fno-builtin -o bench bench.c -ldl $link" -- ./bench
     names_the_line "$output"
 
-    # This toolchain's libiberty has another way to demangle Rust.
     "$cc" -fno-builtin -Dchurn=_ZN4shop5churn17h0123456701234567E -o rust bench.c -ldl "$link"
     allocdiff run --function shop::churn -o rust.dump -- ./rust
     same "$(figure rust.dump fn:shop::churn .allocs)" 60
 }
 
-@test "it builds and gives stacks with another libunwind's headers, or LLVM's, first on the include path" {
-    from_conda libunwind libunwind=1.6
+@test "it builds and gives stacks with LLVM's libunwind first on the include path" {
     from_debian llvm-libunwind "$(dpkg --print-architecture)" "libunwind-$(clang -dumpversion | cut -d. -f1)-dev"
+    headers=$(find "$TOOLCHAINS/llvm-libunwind" -name libunwind.h -printf '%h\n' -quit)
+    [[ -e $headers/unwind.h ]]
+    build_here CFLAGS=-O0 CPPFLAGS="-I$headers"
     new_repository project
     add_allocation
-    for name in libunwind llvm-libunwind; do
-        headers=$(find "$TOOLCHAINS/$name" -name libunwind.h -printf '%h\n' -quit)
-        [[ -e $headers/unwind.h ]]
-        (mkdir "../$name" && cd "../$name" && build_here CFLAGS=-O0 CPPFLAGS="-I$headers")
-        run -1 "../$name/build/allocdiff" git main --runs 2 --build make -- ./bench
-        names_the_line "$output"
-    done
+    run -1 ../build/allocdiff git main --runs 2 --build make -- ./bench
+    names_the_line "$output"
 }
 
-@test "a build without Zydis says so, counts, refuses to hook, and is completed once Zydis is there" {
-    [[ $(uname -m) == x86_64 && -d /usr/include/Zydis ]] || skip "this needs x86-64, with Zydis installed"
-    mkdir include
-    ln -s /usr/include/* include
-    rm include/Zydis
-    headers="-nostdinc -isystem $(gcc -print-file-name=include) -isystem $PWD/include"
-    flags=(CC=gcc CFLAGS=-O0 CPPFLAGS="$headers -isystem /usr/include/$(gcc -print-multiarch)")
-    run -0 build_here "${flags[@]}"
-    has "$output" "WARNING: this build cannot hook functions"
+@test "with other versions of libunwind at run time, stacks are right, or there is no verdict" {
     compile bench "$FIXTURES/project/bench.c" -O0
-    build/allocdiff run -o a.dump -- ./bench
-    same "$(figure a.dump json/parse .bytes)" 160
-    run -2 build/allocdiff run --function churn -o a.dump -- ./bench
-    has "$output" Zydis
-
-    ln -s /usr/include/Zydis include
-    run -0 build_here "${flags[@]}"
-    same "$output" ""
-    build/allocdiff run --function churn -o a.dump -- ./bench
-    same "$(figure a.dump fn:churn .allocs)" 60
+    allocdiff run --stacks -o usual.dump -- ./bench
+    for version in 1.5 1.6 1.7 1.8; do
+        from_conda "libunwind-$version" "libunwind=$version"
+        mkdir "$version"
+        cp "$TOOLCHAINS/libunwind-$version/lib/libunwind-$HOSTTYPE.so.8" "$version"
+        LD_LIBRARY_PATH=$PWD/$version allocdiff run --stacks -o "$version.dump" -- ./bench || true
+        run --separate-stderr allocdiff show --format folded --within main "$version.dump"
+        echo "# $version: status $status" >&3
+        if ((status == 0)); then
+            agree "$output" "$(allocdiff show --format folded --within main usual.dump)"
+        else
+            same "$status" 2
+            has "$stderr" libunwind
+        fi
+    done
 }
 
 @test "on aarch64 with signed return addresses, allocdiff records, compares and names the line" {
     command -v aarch64-linux-gnu-gcc >/dev/null || skip "aarch64-linux-gnu-gcc is not installed"
     command -v qemu-aarch64 >/dev/null || skip "qemu-aarch64 is not installed"
     grep -qx ID=debian /etc/os-release || skip "only Debian serves arm64 packages from its usual mirrors"
-    from_debian arm64 arm64 libjansson{4,-dev} libdw{1,-dev} libelf{1,-dev} libiberty-dev zlib1g liblzma5 libbz2-1.0
+    from_debian arm64 arm64 libjansson{4,-dev} libdw{1,-dev} libelf{1,-dev} libiberty-dev libunwind{8,-dev} zlib1g liblzma5 libbz2-1.0
     local prefix=$TOOLCHAINS/arm64 cc='aarch64-linux-gnu-gcc -mbranch-protection=standard'
     local libraries=$prefix/usr/lib/aarch64-linux-gnu:$prefix/lib/aarch64-linux-gnu
-    build_here CC="$cc" CPPFLAGS="-isystem $prefix/usr/include" \
+    build_here CC="$cc" CPPFLAGS="-isystem $prefix/usr/include" UNPACKED="$prefix" \
         LDFLAGS="-L${libraries%:*} -Wl,--disable-new-dtags,-rpath=$libraries"
     local emulator=(qemu-aarch64 -cpu 'max,pauth-impdef=on' -L /usr/aarch64-linux-gnu) tool=$PWD/build/allocdiff
 
+    export LD_LIBRARY_PATH=$libraries
     new_repository project
     add_allocation
     # qemu cannot load the aarch64 shim itself, and passes LD_PRELOAD on to the program that it runs.
