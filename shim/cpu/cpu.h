@@ -6,7 +6,7 @@
 /* Calls job(arg) on the stack that ends at `top`. */
 void cpu_call_on_stack(void *arg, void (*job)(void *), void *top);
 
-/* The stack pointer in a jump buffer, which is still combined with glibc's secret by exclusive or. */
+/* The stack pointer in a jump buffer, still XORed with glibc's pointer guard (PTR_MANGLE). */
 uintptr_t cpu_scrambled_stack_pointer(const void *jump_buffer);
 
 /* The caller's stack pointer. */

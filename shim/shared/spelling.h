@@ -1,6 +1,6 @@
-/* Function names as people know them, and as they stay from one build to the next. The shim and the reporter
- * are both built from this module, so that a window and a stack frame spell a function alike. It allocates
- * nothing, and includes nothing else of the shim's. */
+/* Turns symbols into short function names that stay the same from one build to the next. The shim and the
+ * reporter are both built from this module, so that a window and a stack frame spell a function alike. It
+ * allocates nothing, and includes nothing else of the shim's. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,7 @@
 
 #define SPELLING_WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-/* Room for a symbol at each stage. What does not fit is cut off. */
+/* Buffers for a symbol before and after demangling. What does not fit is cut off. */
 enum { SPELLING_LIMIT = 64 << 10 };
 struct spelling {
     char bare[SPELLING_LIMIT], demangled[SPELLING_LIMIT];

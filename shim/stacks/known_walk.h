@@ -1,4 +1,5 @@
-/* Checks that stacks can be walked in this process. Stacks that silently end early would let --within pass.
+/* Checks that stacks can be walked in this process. Without this self-test, stacks that wrongly end early
+ * would hide allocations from --within, and a gate would pass.
  */
 #pragma once
 

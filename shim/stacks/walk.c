@@ -98,7 +98,8 @@ static enum walk_outcome follow_rules(struct walk *walk, uintptr_t address, size
             return result == STEP_UNREADABLE ? WALK_WHOLE : WALK_LACKS_REGISTER;
         address = return_address_plain(walk->registers.at[found->rule.return_register]);
         interrupted = found->rule.is_signal_frame;
-        /* A return address serves once. Only an interrupted function can still have its own in a register. */
+        /* The caller's return address is no longer in this register. Marking it unknown keeps a rule that
+         * leaves it unchanged from repeating one frame for ever. */
         walk->registers.known &= ~bit(found->rule.return_register);
     }
     return WALK_WHOLE;
@@ -125,15 +126,15 @@ enum walk_outcome walk_from_registers(struct walk *walk, size_t depth)
     return follow_rules(walk, walk->captured.at[REGISTER_PC], depth);
 }
 
-/* A walk's frames on their way to becoming a stack, from the outermost inwards. */
+/* The state of interning a walk's frames as a stack id, from the outermost frame inwards. */
 struct descent {
     struct walk *walk;
     size_t frames_left, length;
     uint32_t stack;
 };
 
-/* Goes on as far as `id_of` has ids. The outer part of a stack is mostly that of the last one, and needs no
- * lookup. */
+/* Interns frames until `id_of` returns 0. A stack mostly shares its outer frames with the previous one, whose
+ * ids are reused without a lookup. */
 INLINE void descend(struct descent *descent, uint32_t (*id_of)(struct stack))
 {
     struct walk *walk = descent->walk;

@@ -11,14 +11,14 @@ struct stack_word {
     uintptr_t value;
 };
 
-/* The registers in one frame. A saved register is read only when a rule needs it: most hold any old value,
- * and comparing those would keep equal stacks from matching. */
+/* The registers in one frame. A saved register is read from the stack only when a rule needs it. Most hold
+ * unrelated data, and recording those words would make equal stacks miss in the cache of walks. */
 struct walk_registers {
     uint64_t known, unread; /* a bit for each; an unread register holds the address at which it was saved */
     uintptr_t at[REGISTERS];
 };
 
-/* One thread's room for a walk. */
+/* One thread's working memory for a walk. */
 struct walk {
     bool repeatable; /* all the words were noted, so the same words would give the same stack */
     size_t word_count, frame_count;

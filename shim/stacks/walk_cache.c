@@ -1,6 +1,6 @@
-/* Stores cached walks one after another in chunks, and starts again when the chunks are full. Most walks are
- * made only once or twice, and a small cache is the quicker to search. So past a certain size it grows only
- * when forgetting has proved costly. */
+/* Bump-allocates cached walks in chunks, and evicts them all when the chunks are full. Most walks are made
+ * only once or twice, and a small cache is quicker to search. So past a certain size, the cache grows only
+ * when many evicted walks have had to be made again. */
 #include "stacks/walk_cache.h"
 
 #include "base/memory.h"
@@ -10,7 +10,8 @@
 /* Chunks double from the first size to the last, which caps a thread's cache at 32 MB. */
 enum { FIRST_CHUNK = 64 << 10, LAST_CHUNK = 16 << 20 };
 
-/* A chunk larger than this is added only once walks of so many times its size have been repeated. */
+/* A chunk larger than LAST_FREE_CHUNK is added only when the evicted walks that were made again add up to
+ * REPEATS_FOR_A_CHUNK times its size. */
 enum { LAST_FREE_CHUNK = 128 << 10, REPEATS_FOR_A_CHUNK = 8 };
 
 struct walk_cache_chunk {
@@ -23,7 +24,7 @@ _Static_assert(sizeof(struct walk_cache_chunk) + sizeof(struct cached_walk) +
                    FIRST_CHUNK,
                "the deepest walk must fit a chunk: raise FIRST_CHUNK");
 
-/* The last word is one that never matches. */
+/* The extra word is the sentinel. */
 static size_t size_for(size_t word_count)
 {
     return sizeof(struct cached_walk) + (word_count + 1) * sizeof(struct stack_word);
