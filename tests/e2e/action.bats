@@ -132,9 +132,10 @@ posted() {
 @test "action: test-files names the files that are held as the base has them" {
     prepare_gate
     add_allocation
-    INPUT_TESTS=parse INPUT_TEST_FILES="'no such file' Makefile" run -1 "$ACTION/gate"
-    INPUT_TESTS=parse INPUT_TEST_FILES="Makefile *.c" INPUT_FLAGS='--warmup 0 --filter test:*' run -0 "$ACTION/gate"
-    has "$(<../summary)" "--test-files='*.c'"
+    export INPUT_TESTS=parse INPUT_FLAGS='--warmup 0 --filter test:*'
+    INPUT_TEST_FILES=Makefile run -1 "$ACTION/gate"
+    INPUT_TEST_FILES="Makefile *.c" run -0 "$ACTION/gate"
+    has "$output" "held as base has them"
 }
 
 @test "action: a broken build is exit 2, with a summary, and its output stays text" {

@@ -151,15 +151,16 @@ END
 add_test(NAME bench COMMAND "${CMAKE_SOURCE_DIR}/bench")
 set(gate BASE main BUILD "make && cmake -B build" COMMAND ctest --test-dir build TESTS parse OPTIONS --runs 1 --filter test:*)
 countalloc_add_git_test(guessed ${gate})
-countalloc_add_git_test(held ${gate} TEST_FILES *.c)
+countalloc_add_git_test(named ${gate} TEST_FILES Makefile)
 END
     commit
     git branch -f main
     add_allocation
     run -8 ctest --test-dir build -L countalloc-git --output-on-failure
     has "$output" "bench.c:$MARKED_LINE"
-    has "$(grep 'Test.*: guessed' <<<"$output")" Failed
-    has "$(grep 'Test.*: held' <<<"$output")" Passed
+    # By its name, bench.c is taken for a test file, whose rise passes.
+    has "$(grep 'Test.*: guessed' <<<"$output")" Passed
+    has "$(grep 'Test.*: named' <<<"$output")" Failed
 }
 
 @test "CMake: a wrong call, or a version that is too new, stops the configuration" {

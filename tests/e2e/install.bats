@@ -169,7 +169,7 @@ offers() {
     prints_nothing offers show --re
     same "$(offers run --stacks --ou)" --output
     same "$(offers base.dump --al)" "--alloc-threshold --allow-same-build"
-    same "$(offers show --format '')" "text json html folded benchmark"
+    same "$(offers show --format '')" "text json sarif html folded benchmark"
     same "$(offers --format = j)" "json junit"
     same "$(offers check --gate allocs,pe)" allocs,peak
     same "$(offers git --gate w)" waste
