@@ -17,10 +17,11 @@ struct change {
 enum { SITE_AXES = AXIS_PEAK + 1 };
 #define EACH_SITE_AXIS(axis) for (enum axis axis = AXIS_ALLOCS; (axis) <= AXIS_PEAK; (axis)++)
 
-/* Where a change stands among those of its window. Those that went the window's way come first. */
+/* The sort key of a change within its window. Changes in the same direction as the window's come first. */
 struct rank {
-    long double towards; /* its shares of the axes that are explained; negative if it went the other way */
-    long double size;    /* its shares of all the axes, without their signs */
+    long double
+        towards; /* the sum of its shares of the explained axes; negative if it is against the window's */
+    long double size; /* the sum of its absolute shares of all the axes */
 };
 
 int rank_order(struct rank a, struct rank b);
@@ -109,14 +110,14 @@ struct blame {
     bool has_causes;          /* the window is listed under some cause */
     struct change total;
     VECTOR(struct function_delta) deltas; /* largest first; with the rest, they sum to the total */
-    VECTOR(struct origin *) origins;      /* those that rose or went the window's way, largest first */
+    VECTOR(struct origin *) origins;      /* the window's causes, largest first */
     VECTOR(struct move) moves;
     VECTOR(struct varying_function) varying;
-    const struct run *runs[SIDES]; /* these two had the stacks; NULL for a side that has none */
+    const struct run *runs[SIDES]; /* the runs that had the stacks; NULL for a side that has none */
     const struct window *windows[SIDES];
 };
 
-/* Head less base, with base scaled to head's ops. */
+/* Head minus base, with base scaled to head's ops. */
 struct cause_amounts {
     long double allocs, bytes, net, peak;
 };
@@ -153,8 +154,8 @@ struct cause {
     VECTOR(struct cause_window) windows; /* largest first */
 };
 
-/* A report names this many windows under a cause. Where more have moved, or several tests have, it folds them
- * all. */
+/* A report names this many windows under a cause. If more windows changed, or several tests did, it leaves
+ * out their own lists of functions. */
 enum { CAUSE_WINDOWS_NAMED = 3 };
 
 struct causes {
@@ -197,7 +198,8 @@ struct change blame_rest(const struct blame *blame, size_t shown);
  */
 bool blame_is_rise(const struct blame *blame, struct change change);
 
-/* How far a change goes the way that the window went, on an axis that the blame explains; or else zero. */
+/* A change on one axis, signed so that the window's own direction is positive. Zero if the axis is not
+ * explained. */
 long double blame_towards(const struct blame *blame, struct change change, enum axis axis);
 
 static inline int128 change_on(struct change change, enum axis axis)

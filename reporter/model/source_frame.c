@@ -13,9 +13,9 @@ const struct source_frame *cursor_source(struct cursor cursor)
     return cursor.stack ? &source_frames_at(cursor)->at[cursor.level] : NULL;
 }
 
-/* A frame's first source frame may stand for the function that it calls. Is that `callee`, the last source
- * frame of a frame of its own? A function with aliases may have one name as a symbol and another in the
- * source. */
+/* A frame's first source frame may be the function that it calls (see location_list). Returns whether that is
+ * `callee`, which is on the stack anyway and must not be listed twice. An alias can give it one name as a
+ * symbol and another in DWARF. */
 static bool repeats(const struct source_frame *first, const struct source_frame *callee)
 {
     const location_list *defined = &callee->frame->locations;

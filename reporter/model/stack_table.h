@@ -85,7 +85,7 @@ bool module_is_runtime(const struct module *module);
 /* Whether a source file is in a standard library, an installed library or a downloaded crate. */
 bool file_is_library(const char *path);
 
-/* Whether it is one that an older shim loaded to take stacks, and that its dumps therefore list. */
+/* Whether the module is one that the shim itself loaded to unwind stacks, which some dumps list. */
 bool module_is_unwinder(const struct module *module);
 
 /* Adds a note for each reason why some stack is cut off, unless `notes` has it. */

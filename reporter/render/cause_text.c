@@ -10,7 +10,7 @@
 
 enum { WINDOW_NAME_SHOWN = 80, SUBJECT_SHOWN = 200 };
 
-/* A test goes by its own name, unless the cause lies in several executables. */
+/* A test is shown without its executable's name, unless the cause has tests of several executables. */
 static const char *short_name(const struct cause *cause, const struct row *row)
 {
     const size_t length = row->name.is_test ? test_prefix_length(row->key) : 0;
@@ -62,7 +62,8 @@ const char *cause_text_cure(const struct cause *cause)
 
 void cause_text_add_kind(struct change_table *changes, const struct report *report, const struct cause *cause)
 {
-    /* Without evidence of waste, "more" would suggest that none was found. */
+    /* Without --stacks=waste nothing was looked for, and "more" would wrongly suggest that there is no
+     * waste. */
     if (cause->kind >= CAUSE_LARGER && cause->kind != CAUSE_FALL && cause->windows.at->blame->has_waste)
         change_table_below(
             changes, text_format("%s: %s", cause_kind_name(cause->kind), cause_text_evidence(report, cause)));

@@ -86,7 +86,7 @@ static bool is_visible(const struct change_table *changes, struct change change)
     return false;
 }
 
-/* Only of the axes on which the window changed. */
+/* Writes the "explains" line, for the axes on which the window changed. */
 static void write_explained(FILE *out, const struct change_table *changes, const struct blame *blame,
                             struct change explained)
 {

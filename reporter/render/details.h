@@ -6,5 +6,5 @@
 /* Ranges, deltas, moves and the functions that vary. Empty if there is nothing to say. */
 const char *details_of_row(const struct report *report, const struct row *row, size_t top);
 
-/* The same for a report that leads with the causes: without the functions, if the causes stand for them. */
+/* The same for a report that leads with the causes. It leaves out the functions if report_folds says so. */
 const char *details_beside_causes(const struct report *report, const struct row *row, size_t top);

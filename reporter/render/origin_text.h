@@ -4,7 +4,7 @@
 #include "model/report.h"
 #include "render/table.h"
 
-/* A function's name, cut and made plain. */
+/* A function's name, shortened and safe to print. */
 const char *origin_text_name(const struct function *function);
 
 /* A count that is already text, with its unit: "+3 allocs", "24 B", "24 B held" or "24 B at the peak". */

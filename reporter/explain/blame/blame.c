@@ -1,4 +1,6 @@
-/* Sets each window's sites against one another, and runs the steps of attribution over them. */
+/* Explains each row of a verdict. It subtracts base's sites from head's, chooses an edit for each stack that
+ * changed (origins/suspects.c), sums by function (moves.c) and by edit (origins/origins.c), and then sums
+ * over the windows (causes.c). */
 #include "explain/blame/blame.h"
 
 #include "base/text.h"
@@ -17,7 +19,7 @@ struct blame_job {
     const struct verdict *verdict;
     const runs *sides;
     const struct blame_options *blame_options;
-    struct map *by_name[SIDES]; /* for each run, where they are not the verdict's own */
+    struct map *by_name[SIDES]; /* each run's windows, if the runs are not the verdict's own */
     bool has_net, has_waste;
     struct origin_context context;
     struct arena scratch; /* for one window */
@@ -48,7 +50,7 @@ static size_t shown_repeat(const struct row *row, enum side side, const struct w
 /* One side of a window. */
 struct window_side {
     const struct figures *figures; /* or NULL */
-    const struct run *run;         /* these two have the stacks, or are NULL */
+    const struct run *run;         /* this and `window` have the stacks, or are NULL */
     const struct window *window;
 };
 
@@ -74,9 +76,9 @@ static long double relative_change(const struct blame *blame, const struct figur
     return fabsl(blame_value(blame, change_on(blame->total, axis))) / fmaxl((long double)whole, 1);
 }
 
-/* The axes that regressed. If none did, those that moved: the peak and the bytes held mostly follow the
- * bytes, so they count only where they are gated or say something else. An axis that barely moved beside
- * another is left out. */
+/* Chooses the axes to rank by: those that regressed, or if none did, those that moved. The peak and the bytes
+ * held mostly follow the bytes allocated, so they are used only if they are gated or moved alone. An axis
+ * whose relative change is under a tenth of another's is left out. */
 static void choose_axes(struct blame *blame, const struct row *row, const struct rules *rules)
 {
     const struct figures *figures = row->figures[row->figures[HEAD] ? HEAD : BASE];
@@ -89,7 +91,7 @@ static void choose_axes(struct blame *blame, const struct row *row, const struct
         regressed[axis] = row->axes[axis].status == STATUS_REGRESSED && change_on(total, axis) > 0;
         any_regressed |= regressed[axis];
     }
-    /* Nothing moved in a window that is merely listed, so its rows go by size alone. */
+    /* A window with no base has no change to explain, so its rows are ordered by size alone. */
     if (blame->is_whole && !any_regressed)
         return;
     long double changes[SITE_AXES], largest = 0;
@@ -146,8 +148,8 @@ static struct blame *blame_window(struct blame_job *job, const struct row *row,
     return blame;
 }
 
-/* Under a budget, the figures that were kept beside it stand for base. If they are so stale that nothing rose
- * from them, all of the window is listed. */
+/* Under a budget, the figures in its sites file take the place of base. Returns NULL if that file is so stale
+ * that nothing rose from it, and the caller then lists the whole window. */
 static struct blame *blame_against_kept(struct blame_job *job, const struct row *row, struct window_side head)
 {
     const struct kept_sites *kept = job->blame_options->kept_sites;
@@ -216,7 +218,8 @@ static struct map *index_windows(const runs *side)
     return maps;
 }
 
-/* The system's libraries are not the user's to rebuild. */
+/* Says so if the first cause has no debug information, unless it is in a system library, which the user
+ * cannot rebuild. */
 static void note_missing_lines(strings *notes, const struct origin *origin)
 {
     const struct source_frame *source = origin->allocator ? origin->allocator : origin->chain.at[0];

@@ -1,4 +1,4 @@
-/* Finds the functions that are responsible for each window's change. The verdict never depends on this. */
+/* Finds the functions and edits that are responsible for each window's change. */
 #pragma once
 
 #include "judge/budget/sites.h"
@@ -10,7 +10,7 @@
 struct blame_options {
     struct function_table *function_table;
     const struct hunks *hunks;           /* or NULL */
-    const struct kept_sites *kept_sites; /* which stand for base under a budget; or NULL */
+    const struct kept_sites *kept_sites; /* used as base under a budget; or NULL */
 };
 
 /* Finds a blame for each row of the verdict, from runs with stacks: the verdict's own, or others of the same

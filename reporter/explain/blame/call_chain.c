@@ -1,5 +1,5 @@
-/* From the function outwards, the entries are narrowed by turns to one line and to one caller. Each step
- * keeps a part that moved the way that the whole did. */
+/* A greedy search outwards from the function. It keeps the line that changed most, then the caller of that
+ * line that changed most, then that caller's line, and so on. */
 #include "explain/blame/call_chain.h"
 
 #include "explain/blame/line_pairs.h"
@@ -27,7 +27,8 @@ static int by_change(const void *left, const void *right)
     return order ? order : ORDER(a->range.at, b->range.at);
 }
 
-/* In parts sorted by_change, whether a neighbour undoes one exactly: the same calls, made from elsewhere. */
+/* Whether another part has exactly the opposite change, which means that the same calls are now made from
+ * elsewhere. The parts must be sorted with by_change. */
 static bool is_undone(const line_pairs *parts, const struct line_pair *part)
 {
     return (part > parts->at && change_is_zero_but_for_peak(change_sum(part[-1].change, part->change))) ||
@@ -35,7 +36,8 @@ static bool is_undone(const line_pairs *parts, const struct line_pair *part)
             change_is_zero_but_for_peak(change_sum(part[1].change, part->change)));
 }
 
-/* The part that went furthest, of those that were not merely moved. Frees the parts. */
+/* The part with the largest change in the search's direction, preferring one that no other cancels. Frees the
+ * parts. */
 static struct site_range best_part(const struct search *search, line_pairs parts)
 {
     SORT(parts, by_change);
@@ -129,7 +131,8 @@ static line_deltas lines_that_moved(const struct search *search, const line_pair
     return lines;
 }
 
-/* With no callers in base, nothing says which of head's changed; so only those that all share are given. */
+/* A budget's sites file has no callers, so it is unknown which of head's changed. This adds only the callers
+ * that all of head's stacks share. */
 static void add_common_callers(struct search *search, struct site_range range)
 {
     size_t kept = 0;
@@ -194,7 +197,7 @@ struct origin *call_chain_find(const struct signed_sites *sites, const struct fu
     else
         range = add_callers(&search, range);
 
-    /* Head's lines are the ones that a reviewer sees, so base's are given only for what has gone. */
+    /* A reviewer reads head's source, so base's lines are given only for code that was removed. */
     const call_chain *heads = &search.chains[HEAD];
     const bool head_has_it = heads->count > 0 && heads->at[0]->function == function;
     const bool base_has_it = search.chains[BASE].count > 0 && search.chains[BASE].at[0]->function == function;

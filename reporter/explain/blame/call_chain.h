@@ -4,8 +4,8 @@
 
 #include "explain/blame/signed_sites.h"
 
-/* An origin with its change, side, chain, lines, allocator, operation and rank. The entries' cursors are in
- * `function`, except that one side's may be in its callers, if only the other side has it. The entries are
- * left as they are. `shown` is set to the entry whose stack the chain is. */
+/* Returns an origin with its change, side, chain, lines, allocator, operation and rank filled in, and sets
+ * `shown` to the entry whose stack the chain is. The entries' cursors must be in `function`; on a side that
+ * lacks the function they may be in its callers. The entries are not modified. */
 struct origin *call_chain_find(const struct signed_sites *sites, const struct function *function,
                                struct site_range range, struct signed_site *shown);

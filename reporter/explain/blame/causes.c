@@ -9,11 +9,11 @@
 /* A cause while it is being summed. */
 struct tally {
     struct cause cause;
-    long double towards[SITE_AXES]; /* how far it moved its windows the way that they went */
+    long double towards[SITE_AXES]; /* the sum of blame_towards over its windows */
     long double weight;
     size_t order;
     bool rose, has_waste;
-    bool comes_first; /* it has the waste that the gate is about */
+    bool comes_first; /* under --gate waste, a cause with waste comes before the others */
 };
 
 struct tallies {
@@ -59,7 +59,7 @@ static void add_origin(struct tally *tally, const struct row *row, const struct 
         tally->towards[axis] += blame_towards(blame, origin->change, axis);
 }
 
-/* A cause weighs its share of all the causes' movement, summed over the axes. */
+/* A cause's weight is its share of all the causes' change, summed over the axes. */
 static void weigh(struct tallies *tallies)
 {
     long double totals[SITE_AXES] = {0};
@@ -103,7 +103,7 @@ static struct cause finished(const struct tally *tally)
     return cause;
 }
 
-/* Whether a window's origins are anything else than its first rows, with the same figures. */
+/* Whether the origins differ from the window's first rows, in their functions or their figures. */
 static bool says_more_than_rows(const struct blame *blame)
 {
     for (size_t i = 0; i < blame->origins.count; i++) {

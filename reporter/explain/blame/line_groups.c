@@ -7,7 +7,8 @@ uint32_t line_key_of(const struct source_frame *source)
                    : (source->file ? (uint32_t)source->line : (uint32_t)source->frame->offset) & INT32_MAX;
 }
 
-/* Lines that the diff left alone are the first to cancel, in their order. */
+/* Orders lines by their figures. Among equals, base's come first, and unedited lines before edited ones, so
+ * that those are matched first. */
 static int in_cancelling_order(const void *left, const void *right)
 {
     const struct line_group *a = *(struct line_group *const *)left, *b = *(struct line_group *const *)right;
@@ -28,8 +29,8 @@ static void match(struct line_group *a, struct line_group *b)
     b->partner = a;
 }
 
-/* The lines all have one sum: `bases` of them are base's, and the rest head's. Where a line was added beside
- * its like, and nothing shifted, the number tells the two apart. */
+/* Matches lines that have identical figures. The first `bases` are base's, and the rest are head's. Lines
+ * with the same number are matched first, and the others in order. */
 static void cancel_alike(struct line_group *const *alike, size_t bases, size_t count)
 {
     for (size_t base = 0, head = bases;
@@ -65,8 +66,8 @@ static void cancel_equal_lines(line_groups *all)
     mem_free(order.at);
 }
 
-/* The number in head of a line whose file is in no diff, or 0 if the function may have been edited. A file
- * that the diff leaves out may still be generated from one that it has. */
+/* For a file that is not in the diff, returns a line's number in head, or 0 if the function's layout suggests
+ * that it was edited. That can happen even with a diff, if the file is generated from one that changed. */
 static int64_t unedited_line(const struct source_frame *source, enum side side, bool has_diff)
 {
     const struct line_layout *base = &source->function->layouts[BASE],

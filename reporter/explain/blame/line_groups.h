@@ -1,5 +1,5 @@
-/* A function's entries, by line. Lines shift from one side to the other, so they are matched by their place,
- * which the diff or the function's layout gives, or else by having the same sum. */
+/* Groups a function's entries by line, and matches base's lines with head's. Line numbers shift between the
+ * sides, so a match comes from the diff, from the function's layout, or from identical figures. */
 #pragma once
 
 #include "explain/blame/signed_sites.h"
@@ -10,7 +10,7 @@ struct line_group {
     struct change change;
     enum side side;
     bool changed;               /* in the diff */
-    bool is_certain;            /* the other side has this very line */
+    bool is_certain;            /* the line is known to be unedited, so it can match only itself */
     struct line_group *partner; /* the same line on the other side, or NULL */
 };
 

@@ -1,17 +1,18 @@
-/* Pairs the lines that line_groups.c left over, most alike first. */
+/* Pairs the lines that line_groups.c could not match, greedily, by a similarity score. */
 #include "explain/blame/line_pairs.h"
 
 #include "explain/blame/line_groups.h"
 
 #include <stdlib.h>
 
-/* Each line is compared with this many on either side of the one that has its rank. */
+/* To avoid quadratic time, a line of base is compared only with this many of head's on either side of the
+ * same relative position. */
 enum { NEIGHBOURS = 32 };
 
 struct leftover {
     struct line_group *line;
     const struct function *callee; /* NULL if the line calls the allocator */
-    int64_t number;                /* less the shift of the matched line before it */
+    int64_t number;                /* adjusted by the shift of the last matched line above it */
 };
 
 typedef VECTOR(struct leftover) leftovers;
@@ -37,7 +38,7 @@ static int64_t number_of(const struct line_group *line)
     return line_key_of(cursor_source(line->range.at->cursor));
 }
 
-/* A line that the diff leaves alone has no partner but itself. */
+/* The lines that have no partner and may have been edited. */
 static leftovers list_leftovers(const line_groups *all, enum side side)
 {
     leftovers found = {0};

@@ -32,7 +32,8 @@ static void drop_unchanged(function_groups *groups)
     groups->count = kept;
 }
 
-/* Among equal changes: functions that have gone, then new ones, then the rest. */
+/* A sort key for functions with equal changes: 0 if only base has it, 1 if only head has it, and 2 if both
+ * do. */
 static int kind_of(const struct function_group *group)
 {
     return !is_one_sided(group->function) ? 2 : group->function->seen[HEAD];
@@ -45,7 +46,8 @@ static int by_change(const void *left, const void *right)
     return order ? order : ORDER(kind_of(a), kind_of(b));
 }
 
-/* A function that has gone, and a new one that allocates exactly as it did. */
+/* Detects renames: a function that only base has, and one that only head has, with exactly the same
+ * figures. */
 static void cancel_renames(function_groups *groups, struct blame *blame)
 {
     drop_unchanged(groups);
@@ -94,7 +96,8 @@ static void move_to_caller(const struct caller_share *share)
         share->range.at[i].cursor = two_sided_caller(share->range.at[i].cursor);
 }
 
-/* Hands over all of a caller's shares if that cancels its own change, or else any one that does. */
+/* `shares` are the changes of one caller's callees, and `own` is the caller's. Moves the entries of all the
+ * callees to the caller if that makes its change zero, or else those of any one callee that does. */
 static bool cancel_shares(const struct caller_share *shares, size_t count, struct change own)
 {
     struct change all = own;
@@ -135,7 +138,8 @@ static bool fold_into_callers(const function_groups *groups, bool only_one_sided
         while (end < shares.count && shares.at[end].caller == shares.at[first].caller)
             end++;
         const struct function_group *owner = *map_pair_slot(&owners, shares.at[first].caller, 0);
-        /* Two functions that both sides have, and that trade allocations, are a change worth showing. */
+        /* If the caller has no change of its own, two callees that both sides have merely traded allocations,
+         * and both keep their rows. */
         if (owner || only_one_sided)
             moved |=
                 cancel_shares(&shares.at[first], end - first, owner ? owner->change : (struct change){0});

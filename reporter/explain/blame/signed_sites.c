@@ -107,7 +107,8 @@ enum axis signed_sites_axis(const struct signed_sites *sites, struct change chan
     enum axis best = sites->blame->is_whole && change.bytes != 0 ? AXIS_BYTES : AXIS_ALLOCS;
     while (best < AXIS_PEAK && change_on(change, best) == 0)
         best++;
-    /* A later axis must be clearly ahead, since a count is easier to reason about than a size. */
+    /* Allocations are preferred to bytes, being easier to reason about, unless a later axis has twice the
+     * share. */
     EACH_SITE_AXIS(axis)
         if (direction * share_towards(sites, change, axis) >
             2 * fmaxl(direction * share_towards(sites, change, best), 0))

@@ -18,12 +18,13 @@ struct signed_site {
 
 struct signed_sites {
     VECTOR(struct signed_site) list;
-    int64_t weights[SIDES]; /* each side's sites are multiplied by the other's ops; base's are negative */
+    int64_t
+        weights[SIDES]; /* each side's figures are multiplied by the other's ops; base's weight is negative */
     const struct blame *blame;
     struct arena *scratch; /* lasts until the window is explained */
     const struct stack_table *head_stacks;
     struct edits *edits;          /* or NULL */
-    bool base_has_no_callers;     /* base is the figures kept beside a budget */
+    bool base_has_no_callers;     /* base is a budget's sites file */
     long double sizes[SITE_AXES]; /* the sums of the absolute values of the functions' changes */
 };
 
@@ -63,7 +64,7 @@ struct rank signed_sites_rank(const struct signed_sites *sites, struct change ch
 /* The axis on which a change matters most. */
 enum axis signed_sites_axis(const struct signed_sites *sites, struct change change);
 
-/* An order in which equal changes, and opposite ones, come together. It ignores the peak. */
+/* Compares changes by their absolute values, so that opposite ones sort together. It ignores the peak. */
 int change_order(struct change a, struct change b);
 
 /* The position of the innermost frame of an entry's stack. */

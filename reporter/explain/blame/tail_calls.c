@@ -20,8 +20,8 @@ struct pairing {
     VECTOR(struct tail_call_candidate *) candidates;
 };
 
-/* How many lines of the group have this sum, and have found no partner. A clash of keys only misplaces a
- * row. */
+/* The counter of the group's unmatched lines that have this sum. A hash collision here can only put a change
+ * in the wrong row. */
 static size_t *unpaired_lines(struct pairing *pairing, const struct function_group *group, struct change sum)
 {
     const uint64_t key = (uint64_t)group->function->index << 40 ^ (uint64_t)sum.allocs;
@@ -70,7 +70,8 @@ static bool is_untouched(const struct tail_call_candidate *candidate)
 static bool move_to_caller(struct pairing *pairing, const struct tail_call_candidate *candidate)
 {
     const struct change opposite = change_negated(candidate->change);
-    /* Where neither count is out of balance, equal sums are chance. */
+    /* Equal sums are a coincidence unless moving the entries brings one of the two functions' changes closer
+     * to zero. */
     if (!shrinks(candidate->to->change.allocs, candidate->change.allocs) &&
         !shrinks(candidate->from->change.allocs, opposite.allocs))
         return false;

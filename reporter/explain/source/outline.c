@@ -136,8 +136,8 @@ static void read_word(struct header *header, const struct token *token, bool aft
     if (header->has_value)
         return;
     if (TOKEN_IS_ANY(token, "struct", "class", "union", "enum", "namespace", "impl", "trait", "mod")) {
-        /* The name of `enum class X` is still that of an enum, and a macro that came first was no function.
-         */
+        /* Only the first keyword counts, so `enum class X` is an enum. An earlier macro, as in `API(x)
+         * struct`, was not a function after all. */
         if (!header->keyword && !after_colon && (!header->function || is_macro_like(header->function)))
             *header = (struct header){.first = header->first, .keyword = token};
     } else if (header->keyword && !after_colon && !token_is(token, "final")) {
@@ -155,7 +155,8 @@ static bool ends_header(const struct token *token, const struct scope *scope)
     return TOKEN_IS_ANY(token, "{", "}", ";") || (scope->is_enum && token_is(token, ","));
 }
 
-/* Reads up to the token that ends the header. The first token of a file is never looked behind. */
+/* Reads up to the token that ends the header. It looks at a previous token only within the header, so it
+ * never reads before the file. */
 static struct header read_header(struct reader *reader, const struct scope *scope)
 {
     struct header header = {.first = reader->at};

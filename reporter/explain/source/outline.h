@@ -1,6 +1,5 @@
 /* The functions, types and constants that a C, C++ or Rust file defines, found from its brackets and
- * keywords. Nothing is preprocessed, so the outline is a good guess. It only guides a report, and never a
- * verdict. */
+ * keywords. Nothing is preprocessed, so the outline is a heuristic. */
 #pragma once
 
 #include "explain/source/tokens.h"

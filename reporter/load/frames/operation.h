@@ -3,8 +3,9 @@
 
 #include "model/source_frame.h"
 
-/* What the frame that a stack is blamed on asked of a C++ or Rust library, such as "std::deque constructor",
- * "std::string copy" or "Vec::push growth". NULL if it called an allocator itself. It is not made plain. */
+/* The operation that the blamed frame called, such as "std::deque constructor", "std::string copy" or
+ * "Vec::push growth". Returns NULL if it called an allocator directly. Pass the result through text_plain to
+ * print it. */
 const char *operation_beneath(const struct stack_table *stack_table, uint32_t stack);
 
 /* Whether a function beneath the blamed frame is one that enlarges a container, as _M_realloc_insert does. */

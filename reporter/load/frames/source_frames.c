@@ -108,7 +108,8 @@ static void add_to_patterns(const struct frame *frame, enum side side, struct ma
     }
 }
 
-/* Where there are tests, the other programs, such as those of rustdoc, are in no report. */
+/* Adds a note for each module that lacks debug information. In a run with tests, only the tests' modules get
+ * one, since other programs such as rustdoc are in no report. */
 static void add_notes(struct run *run)
 {
     bool *is_shown = mem_alloc(run->stack_table.modules.count, sizeof *is_shown);

@@ -1,4 +1,5 @@
-/* Works outwards from the allocator: each round judges the functions that stacks are now blamed on. */
+/* Wrappers of malloc are found in rounds. Each round examines the functions that stacks are blamed on so far,
+ * and those that turn out to be wrappers expose their callers to the next round. */
 #include "load/frames/wrappers.h"
 
 #include "base/text.h"
@@ -11,7 +12,7 @@
 
 enum {
     LAYERS = 12,     /* how many wrappers may lie on top of one another */
-    MANY_CALLERS = 3 /* a function that this many others use is a general one */
+    MANY_CALLERS = 3 /* a function with this many callers is general-purpose */
 };
 
 static bool starts_with_any(const char *name, const char *const *prefixes)
@@ -24,10 +25,10 @@ static bool starts_with_any(const char *name, const char *const *prefixes)
 bool is_library_name(const char *name, bool is_rust)
 {
     static const char *const reserved[] = {"std::", "__gnu_cxx::", "__cxa_", NULL};
-    /* In C++ these are anyone's to use. */
+    /* These are Rust's crates. In C++ they would be ordinary namespaces. */
     static const char *const crates[] = {"alloc::", "core::", "hashbrown::", NULL};
-    /* Rust names a method `<Type as Trait>::method`. The code is the type's, unless the type is any at all.
-     */
+    /* Rust names a method `<Type as Trait>::method`. It belongs to the type's crate, or to the trait's if the
+     * type is generic, as in `<T as ToString>::to_string`. */
     const char *type = name + strspn(name, "<&"), *trait = name[0] == '<' ? strstr(type, " as ") : NULL;
     type += text_starts(type, "mut ") ? strlen("mut ") : 0;
     const char *path = strstr(type, "::");
@@ -38,8 +39,8 @@ bool is_library_name(const char *name, bool is_rust)
     return starts_with_any(type, reserved) || (is_rust && starts_with_any(type, crates));
 }
 
-/* Whether the word is in the name with no small letter after it, and is not the verb that starts a longer
- * name, as it is in malloc_stats. */
+/* Whether a name is built on a word such as "malloc". xmalloc and my_malloc_impl are, but mallocator and
+ * malloc_stats are not. */
 static bool is_built_on(const char *name, const char *word)
 {
     const char *at = strcasestr(name, word), *rest = at ? at + strlen(word) : "";
@@ -65,14 +66,14 @@ bool is_allocator_name(const char *name)
     return false;
 }
 
-/* What the stacks show of a function that they are blamed on. */
-struct conduct {
+/* How a function is used, as seen in the stacks that are blamed on it. */
+struct usage {
     const struct function *callers[MANY_CALLERS];
     const struct source_frame *first_call;
     int64_t first_size;
     size_t caller_count;
-    bool has_other_callers; /* than allocators */
-    bool has_many_calls;    /* in one run, it allocates in more places than one */
+    bool has_other_callers; /* some caller is not itself an allocator */
+    bool has_many_calls;    /* it allocates at more than one place */
     bool size_follows_caller;
     bool uses_library;
 };
@@ -92,46 +93,46 @@ static bool is_named_as_allocator(const struct function *function)
            (function->signature == SIGNATURE_ALLOCATOR && strcasestr(function->name, "alloc"));
 }
 
-static void observe(struct conduct *conduct, const struct walker *walker)
+static void observe(struct usage *usage, const struct walker *walker)
 {
     const struct source_frame *source = cursor_source(walker->cursor), *caller;
     struct cursor cursor = walker->cursor;
     while ((caller = cursor_source(cursor)) && caller->function == source->function)
         cursor = cursor_next(cursor);
-    conduct->has_other_callers |= !caller || caller->is_library || !is_named_as_allocator(caller->function);
-    conduct->uses_library |= walker->passed_library;
-    if (!conduct->first_call) {
-        conduct->first_call = source;
-        conduct->first_size = walker->size;
+    usage->has_other_callers |= !caller || caller->is_library || !is_named_as_allocator(caller->function);
+    usage->uses_library |= walker->passed_library;
+    if (!usage->first_call) {
+        usage->first_call = source;
+        usage->first_size = walker->size;
     }
-    conduct->has_many_calls |=
-        source->frame->module == conduct->first_call->frame->module && source != conduct->first_call;
+    usage->has_many_calls |=
+        source->frame->module == usage->first_call->frame->module && source != usage->first_call;
     if (!caller)
         return;
-    conduct->size_follows_caller |= conduct->caller_count > 0 && caller->function != conduct->callers[0] &&
-                                    walker->size != conduct->first_size;
-    for (size_t i = 0; i < conduct->caller_count; i++)
-        if (conduct->callers[i] == caller->function)
+    usage->size_follows_caller |=
+        usage->caller_count > 0 && caller->function != usage->callers[0] && walker->size != usage->first_size;
+    for (size_t i = 0; i < usage->caller_count; i++)
+        if (usage->callers[i] == caller->function)
             return;
-    if (conduct->caller_count < MANY_CALLERS)
-        conduct->callers[conduct->caller_count++] = caller->function;
+    if (usage->caller_count < MANY_CALLERS)
+        usage->callers[usage->caller_count++] = caller->function;
 }
 
-/* A function such as new_buffer makes one kind of thing, even if it returns it untyped. */
+/* A function such as new_buffer constructs one kind of object, even if it returns void *. */
 static bool is_named_as_constructor(const char *name)
 {
     return fnmatch("?(*[_:])@(new|make|create)_?*", name, FNM_EXTMATCH) == 0;
 }
 
-static bool acts_as_wrapper(const struct function *function, const struct conduct *conduct)
+static bool acts_as_wrapper(const struct function *function, const struct usage *usage)
 {
-    const bool is_general = conduct->caller_count == MANY_CALLERS;
-    if (!conduct->has_other_callers)
+    const bool is_general = usage->caller_count == MANY_CALLERS;
+    if (!usage->has_other_callers)
         return true;
     if (function->signature == SIGNATURE_ALLOCATOR)
         return is_general || !is_named_as_constructor(function->name);
-    return !function->has_debug_information && is_general && conduct->size_follows_caller &&
-           !conduct->has_many_calls && !conduct->uses_library;
+    return !function->has_debug_information && is_general && usage->size_follows_caller &&
+           !usage->has_many_calls && !usage->uses_library;
 }
 
 static void add_walkers(walkers *all, const struct run *run)
@@ -147,7 +148,7 @@ static void add_walkers(walkers *all, const struct run *run)
     mem_free(seen);
 }
 
-/* Returns whether there is a frame that is no wrapper. */
+/* Moves the walker past the wrappers. Returns false if the stack has nothing else. */
 static bool advance(struct walker *walker)
 {
     for (const struct source_frame *source; (source = cursor_source(walker->cursor));
@@ -159,7 +160,7 @@ static bool advance(struct walker *walker)
     return false;
 }
 
-static void recognise_by_conduct(const struct function_table *function_table, const runs sides[SIDES])
+static void recognise_by_usage(const struct function_table *function_table, const runs sides[SIDES])
 {
     walkers all = {0};
     for (enum side side = 0; side < SIDES; side++)
@@ -167,16 +168,16 @@ static void recognise_by_conduct(const struct function_table *function_table, co
             add_walkers(&all, *run);
     bool found = all.count > 0;
     for (unsigned layer = 0; layer < LAYERS && found; layer++) {
-        struct conduct *conducts = mem_alloc(function_table->functions.count, sizeof *conducts);
+        struct usage *usages = mem_alloc(function_table->functions.count, sizeof *usages);
         EACH(walker, all)
             if (advance(walker))
-                observe(&conducts[cursor_source(walker->cursor)->function->index], walker);
+                observe(&usages[cursor_source(walker->cursor)->function->index], walker);
         found = false;
         EACH(function, function_table->functions)
-            if (conducts[(*function)->index].first_call &&
-                acts_as_wrapper(*function, &conducts[(*function)->index]))
+            if (usages[(*function)->index].first_call &&
+                acts_as_wrapper(*function, &usages[(*function)->index]))
                 found = (*function)->is_wrapper = true;
-        mem_free(conducts);
+        mem_free(usages);
     }
     mem_free(all.at);
 }
@@ -279,7 +280,7 @@ void wrappers_mark(const struct function_table *function_table, const runs sides
         EACH(run, sides[side])
             EACH(frame, (*run)->stack_table.frames)
                 mark_frame(function_table, *run, *frame);
-    recognise_by_conduct(function_table, sides);
+    recognise_by_usage(function_table, sides);
     for (enum side side = 0; side < SIDES; side++)
         EACH(run, sides[side])
             mark_stacks(&(*run)->stack_table);

@@ -1,4 +1,4 @@
-/* Gives the shim's spelling of a name in the reporter's memory. */
+/* Demangles names as the shim does, and recognises copy constructors. */
 #include "load/symbols/demangle.h"
 
 #include "base/text.h"

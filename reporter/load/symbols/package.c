@@ -94,7 +94,8 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
-    /* dwarf_formudata checks an offset against the section, and the skeleton's file may lack that. */
+    /* Reads a section offset directly. dwarf_formudata would check it against a section that the skeleton's
+     * file may lack. */
     if (dwarf_attr(die, name, &attribute) && attribute.form == DW_FORM_sec_offset)
         memcpy(&number, attribute.valp, sizeof(uint32_t));
     else
@@ -115,7 +116,8 @@ static uint64_t row_of(const struct package *package, Dwarf_Die *skeleton)
     return 0;
 }
 
-/* After those come the kind of each column, a row of offsets for each unit, and a row of sizes for each. */
+/* The unit's part of each section. After the two hash tables, the index has the section id of each column, a
+ * row of offsets for each unit, and a row of sizes for each. */
 static parts parts_of(const struct package *package, Dwarf_Die *skeleton, uint64_t row)
 {
     static const char *const sections[] = {[DW_SECT_INFO] = ".debug_info.dwo",

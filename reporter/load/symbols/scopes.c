@@ -45,8 +45,8 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
     return die;
 }
 
-/* A function with internal linkage has no mangled name, but its symbol has one where it is not inlined.
- * The two must agree. */
+/* Builds `ns::Class::f` from the enclosing DIEs. A function with internal linkage has no DW_AT_linkage_name,
+ * and its inlined copies must get the same name as its symbol. */
 static const char *qualified_name(Dwarf_Die declaration)
 {
     strings parts = {0};
@@ -107,8 +107,8 @@ static const struct location *definition_of(struct scopes *scopes, struct unit *
     return *slot = mem_copy(&start, sizeof start);
 }
 
-/* The function's own first line is the nearest truth for line 0, which is code that the compiler made of
- * several lines, and for a line of a library's macro that the user's function expands. */
+/* Uses the function's first line in two cases: for line 0, which the compiler gives to code merged from
+ * several lines, and for a line in a library's macro that the user's function expands. */
 static struct location within_function(struct scopes *scopes, struct unit *unit, Dwarf_Die *function,
                                        struct location at)
 {
@@ -152,7 +152,8 @@ static bool add_locations(struct scopes *scopes, Dwarf_Addr address, location_li
     struct location at = {.file = units_path(scopes->units, unit, dwarf_linesrc(line, NULL, NULL)),
                           .line = number & INT32_MAX};
     struct span *function = units_find_function(scopes->units, address);
-    /* Without the function's scopes, a line in a library's header says nothing of the function itself. */
+    /* Without the split unit, a line in a library's header cannot be traced to the user's function that
+     * inlined it. */
     if (!function && unit->lacks_split_part && at.file && file_is_library(at.file))
         return false;
     if (function) {
@@ -171,7 +172,8 @@ static struct calls *calls_in(struct scopes *scopes, struct span *function)
     return *slot;
 }
 
-/* Where a function's code starts, or 0 if it is in another module. Another unit has only its declaration. */
+/* The address of a function's code, or 0 if it is in another module. If it is in another unit, the DIE is
+ * only a declaration, and the symbol table has the address. */
 static Dwarf_Addr start_of(const struct scopes *scopes, const struct unit *unit, Dwarf_Die *function)
 {
     const Dwarf_Addr start = unit_start_of(unit, function);

@@ -9,5 +9,6 @@ struct scopes *scopes_open(struct units *units, const struct map *symbols);
 /* Sets the frame's locations, if the address is described. */
 void scopes_locate(struct scopes *scopes, Dwarf_Addr address, struct frame *frame);
 
-/* Whether a name is one that clang gives to an OpenMP region, and that does not say whose region it is. */
+/* Whether a name is that of an OpenMP region outlined by clang, such as `.omp_outlined.`, which does not name
+ * its function. */
 bool is_openmp_region(const char *name);

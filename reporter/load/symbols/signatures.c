@@ -46,7 +46,7 @@ enum signature signature_of(Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die defined = *function, result, child;
-    /* An inlined or cloned copy may have lost parameters, which the abstract one keeps. */
+    /* An inlined or cloned instance may have lost parameters, so read its abstract origin. */
     dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &defined);
     bool takes_size = false, has_parameters = false;
     for (int status = dwarf_child(&defined, &child); status == 0; status = dwarf_siblingof(&child, &child))
@@ -54,7 +54,7 @@ enum signature signature_of(Dwarf_Die *function)
             has_parameters = true;
             takes_size |= is_size(&child);
         }
-    /* Debug information that has only lines gives no function a type, or parameters. */
+    /* With line-table-only debug information (-g1), no function has a type or parameters. */
     if (!type_of(&defined, &result))
         return has_parameters || dwarf_hasattr_integrate(&defined, DW_AT_prototyped) ? SIGNATURE_NO_RESULT
                                                                                      : SIGNATURE_OTHER;

@@ -28,7 +28,8 @@ static const char *build_id_of(Dwfl_Module *file)
     return writer_close(&writer);
 }
 
-/* Global symbols come last, and so win. */
+/* Maps names to addresses. Global symbols come last in the table, so they replace local ones of the same
+ * name. */
 static struct map index_symbols(Dwfl_Module *file, Dwarf_Addr bias)
 {
     struct map symbols = {0};
@@ -42,7 +43,8 @@ static struct map index_symbols(Dwfl_Module *file, Dwarf_Addr bias)
     return symbols;
 }
 
-/* Without debug information, a region belongs to the function before it, since clang emits it there. */
+/* Without debug information, an OpenMP region is given to the function before it, since clang emits it
+ * there. */
 static const char *function_before(Dwfl_Module *file, GElf_Addr region)
 {
     const char *found = NULL;
@@ -60,7 +62,7 @@ static const char *function_before(Dwfl_Module *file, GElf_Addr region)
     return text_copy(found);
 }
 
-/* A stripped file's symbols are with its debug information. */
+/* Names a frame of a stripped module from the symbol table of its separate debug file. */
 static void name_frame(struct frame *frame, Dwfl_Module *file)
 {
     const char *recorded = frame->symbol,
@@ -97,8 +99,8 @@ static bool has_zstd_section(Elf *elf)
     return false;
 }
 
-/* Why a file gave no DWARF, or NULL if it was built without any. Every installed library names a debug file.
- */
+/* Why a file gave no DWARF, or NULL if it was built without any. System libraries get no note, since they all
+ * have a .gnu_debuglink. */
 static const char *why_missing(const struct module *module, Dwfl_Module *file)
 {
     GElf_Addr bias;
@@ -150,7 +152,7 @@ static bool read_from(const char *path, struct module *module, const strings *de
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     Dwfl *session = dwfl_begin(&callbacks);
-    /* Placed so that its addresses are the file's own. */
+    /* A base address of 0 makes libdwfl's addresses equal to the file's own. */
     Dwfl_Module *file = dwfl_report_elf(session, module_name(module), path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
     bool has_dwarf = false;
@@ -206,7 +208,7 @@ static void find_in(struct module *module, bool just_ran, const strings *debug_f
 
 void sources_find(struct stack_table *stack_table, bool just_ran, const strings *debug_folders)
 {
-    /* A gate must not wait on a server, or depend on what it answers. */
+    /* Turns debuginfod off, because a gate must not wait on a server or depend on its answer. */
     const char *servers = text_copy(getenv("DEBUGINFOD_URLS"));
     unsetenv("DEBUGINFOD_URLS");
     EACH(each, stack_table->modules) {

@@ -72,7 +72,7 @@ struct units *units_open(Dwarf *dwarf, struct module *module, struct package *pa
         Dwarf_Attribute attribute;
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
-        /* libdw takes a skeleton of DWARF 4 that has children for a whole unit. */
+        /* libdw reports a DWARF 4 skeleton unit that has children as an ordinary compilation unit. */
         const bool is_skeleton = type == DW_UT_skeleton || dwarf_hasattr(&die, DW_AT_GNU_dwo_id);
         const bool has_split_part = type == DW_UT_skeleton && split.cu;
         struct unit *unit = NEW(struct unit, .die = die, .scope = has_split_part ? split : die,
@@ -117,8 +117,8 @@ struct location units_place(struct units *units, struct unit *unit, Dwarf_Die *d
     return place;
 }
 
-/* A struct without a name takes that of its typedef. Rust says of no type where it was written, so there the
- * generic ones, which are mostly the library's, are left out. */
+/* An unnamed struct takes its typedef's name. Rust's types have no DW_AT_decl_file, so its generic types,
+ * which are mostly the library's, are recognised by name and left out. */
 static void add_type(struct units *units, struct unit *unit, Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
@@ -175,7 +175,8 @@ static void find_split_part(struct units *units, struct unit *unit)
     }
     const char *name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_dwo_name, &attribute));
     name = name ? name : dwarf_formstring(dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute));
-    /* A skeleton that has children of its own, as Rust's do, names the inlined functions without the rest. */
+    /* Rust's skeleton units describe inlined functions themselves, so nothing is lost without the split
+     * part. */
     if (!dwarf_haschildren(&unit->die))
         units->module->missing = text_format(
             "its split debug information (%s) is missing, so inlined functions and some lines are "

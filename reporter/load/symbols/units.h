@@ -19,9 +19,9 @@ struct span {
 typedef VECTOR(struct span) spans;
 
 struct unit {
-    Dwarf_Die die;   /* which has the line table */
-    Dwarf_Die scope; /* which has the functions: another, with split DWARF */
-    Dwarf_Addr base; /* what the range lists of a unit from a .dwp file count from, which libdw cannot know */
+    Dwarf_Die die;   /* the DIE that has the line table */
+    Dwarf_Die scope; /* the DIE that has the functions; with split DWARF it is the split unit */
+    Dwarf_Addr base; /* the base address of a .dwp unit's range lists, which libdw does not know */
     const char *folder;
     spans functions;
     bool is_indexed, lacks_split_part;

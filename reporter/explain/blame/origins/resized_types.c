@@ -26,7 +26,8 @@ static const struct edited_definition *without_functions(const struct edited_def
     return edited;
 }
 
-/* The edited type of a member, or the edited constant that gives an array its length. */
+/* For a type that grew because of a member: the edit to that member's own type, or to the constant that is
+ * its array length. */
 static const struct edit *edit_in_member(struct edits *edits, const struct definition *type)
 {
     for (const struct token *token = type->first; token <= type->last; token++) {
@@ -39,7 +40,8 @@ static const struct edit *edit_in_member(struct edits *edits, const struct defin
     return NULL;
 }
 
-/* A member that was removed does not explain why a type grew, if the type of another one changed. */
+/* The edit that resized a type. If it grew, an edit to a member's type is a better explanation than a removed
+ * member. */
 static const struct edit *edit_in_type(struct edits *edits, const struct source_file *file,
                                        const struct definition *type, bool grew)
 {
@@ -48,7 +50,7 @@ static const struct edit *edit_in_type(struct edits *edits, const struct source_
     return inner ? inner : own;
 }
 
-/* Rust's debug information does not say where a type is declared. */
+/* Looks the type up by name first, because Rust's debug information does not say where a type is declared. */
 static const struct edit *changed_member(struct edits *edits, const struct sized_type *type, const char *name,
                                          bool grew)
 {
@@ -98,11 +100,13 @@ resized_types resized_types_find(const struct run *base, const struct run *head,
     return found;
 }
 
-/* A block for a struct that ends in an array of any length may leave out the padding after it. */
+/* A struct with a flexible array member may be allocated with offsetof, and so without this much trailing
+ * padding. */
 enum { PADDING = 8 };
 
-/* How well a type's two sizes account for two sums over the same number of blocks. */
-enum fit { FIT_NONE, FIT_PART /* of each block, as in a map's node */, FIT_ARRAY, FIT_WHOLE };
+/* How a type's old and new sizes explain the bytes of an unchanged number of blocks. Each block may contain
+ * one of the type (as a map's node does), be an array of it, or be exactly one. */
+enum fit { FIT_NONE, FIT_PART, FIT_ARRAY, FIT_WHOLE };
 
 static enum fit fit_of(const int64_t sizes[SIDES], struct change was, struct change is)
 {
@@ -138,8 +142,8 @@ const struct edit *resized_types_explain(const resized_types *types, const struc
     EACH(type, *types) {
         const enum fit fit = fit_of(type->declaration.sizes, was, is);
         const bool is_named = fit != FIT_NONE && frame && frame_edit_has_word(frame, type->name);
-        /* On a line that is edited, a loose fit may be chance. So it may in an edited function that takes no
-         * size of a type. */
+        /* An inexact fit may be a coincidence if the line is edited, or if the function is edited and has no
+         * sizeof. */
         if (fit == FIT_NONE || (fit != FIT_WHOLE && !is_named && is_doubtful))
             continue;
         const unsigned score = 2 * fit + is_named;
