@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where one side of the diff has got to. */
+/* The parser's position in one side's file. */
 struct position {
     struct changed_file *file; /* NULL if the side has none */
     int64_t number, left;
@@ -115,7 +115,7 @@ void hunks_add(struct hunks *hunks, const char *diff, const char *folder)
     struct position *old = &parser.sides[BASE], *new = &parser.sides[HEAD];
     char *rest = text_copy(diff);
     for (char *line; (line = strsep(&rest, "\n"));) {
-        /* The counts decide, since a removed line can itself start with "-- ". */
+        /* The hunk's line counts tell content from headers, since the removed line "-- x" reads "--- x". */
         if (line[0] == '-' && old->left > 0) {
             add_changed_line(&parser, BASE, line + 1);
         } else if (line[0] == '+' && new->left > 0) {

@@ -14,7 +14,8 @@ enum { MARKED_BINARY_LIMIT = 16 << 20 };
 
 struct error *git_top(const char *folder, const char **top)
 {
-    /* In one of git's own hooks these are set, and would send commands for other trees to the user's. */
+    /* These are set when allocdiff runs in a git hook. They would make every git command act on the user's
+     * tree. */
     static const char *const variables[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX",
                                             "GIT_COMMON_DIR"};
     for (size_t i = 0; i < LENGTH(variables); i++)

@@ -28,9 +28,9 @@ static const char *command_in(const strings *words)
 
 static struct error *capture(const char *repository, const strings *words, const char **output)
 {
-    /* A hook must not run for a tree that is only there to be measured. A split index would write its shared
-     * part among the user's, and expire theirs. Line endings matter only to what is committed. A sparse index
-     * lists a whole folder in place of its files. */
+    /* The user's hooks and file system monitor must not run for a temporary tree. A split index would add
+     * shared index files to the user's repository, and expire theirs. core.safecrlf would refuse to snapshot
+     * a file with mixed line endings. A sparse index lists a whole folder in place of its files. */
     static const char *const settings[] = {"core.hooksPath=/dev/null", "core.fsmonitor=false",
                                            "core.splitIndex=false", "core.safecrlf=false",
                                            "index.sparse=false"};

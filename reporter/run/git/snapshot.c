@@ -15,7 +15,7 @@ static struct error *copy_index(const char *repository, const char *copy)
     const char *index, *output;
     TRY(git_path(repository, "index", &index));
     struct ending ending;
-    /* The copy keeps its time, by which git knows which entries it cannot trust. */
+    /* The copy keeps its modification time, which git needs to detect racily clean entries. */
     TRY(subprocess_capture((struct command){.arguments = (const char *[]){"cp", "-p", index, copy, NULL}},
                            &ending, &output, NULL));
     if (ending_status(ending) != 0 && access(index, F_OK) == 0)

@@ -1,4 +1,4 @@
-/* The sides take turns, so the time at which a file last changed tells which of them wrote it. */
+/* Only one side builds or runs at a time, so a file's change time (st_ctim) tells which side wrote it. */
 #include "run/record/build_origin.h"
 
 #include "base/files.h"
@@ -17,7 +17,8 @@ void build_origin_begin_turn(struct build_origin *origin, enum side side)
 {
     if (origin->turns.count > 0 && origin->turns.at[origin->turns.count - 1].side == side)
         return;
-    /* Files are stamped by a coarse clock. Once that has passed the present, no stamp can be in doubt. */
+    /* File times come from the kernel's coarse clock. Waiting for its next tick keeps the files that the last
+     * side wrote from having the time at which this turn starts. */
     struct timespec now, coarse;
     clock_gettime(CLOCK_REALTIME, &now);
     while (clock_gettime(CLOCK_REALTIME_COARSE, &coarse) == 0 && !is_before(now, coarse))
@@ -43,7 +44,8 @@ struct file_origin {
 
 static struct file_origin origin_of(const struct build_origin *origin, enum side side, const char *loaded)
 {
-    /* A link in the tree may lead out of it. A file that is gone is taken by its path. */
+    /* A symbolic link in the tree may lead out of it. A file that has been deleted cannot be resolved, so its
+     * path is used as it is. */
     char resolved[PATH_MAX];
     const char *path = realpath(loaded, resolved) ? resolved : path_resolve(NULL, loaded);
     if (path_under(path, origin->tree))
@@ -80,7 +82,7 @@ struct map build_origin_inspect(const struct build_origin *origin, enum side sid
             build->uses_tree |= origins[(*module)->index].in_tree;
             build->wrong_build = build->wrong_build ? build->wrong_build : origins[(*module)->index].problem;
         }
-        /* A script is not among the modules. */
+        /* A script from the tree counts too, though only its interpreter is a loaded module. */
         if (image->executed && !build->uses_tree)
             build->uses_tree =
                 origin_of(origin, side, path_resolve(image->conditions->directory, image->executed)).in_tree;

@@ -18,7 +18,7 @@ struct build_origin {
     VECTOR(struct turn) turns;
 };
 
-/* From now on, whatever is written counts as this side's doing. */
+/* Files that change from now on count as written by this side. */
 void build_origin_begin_turn(struct build_origin *origin, enum side side);
 
 /* Returns the run's `image_builds`. Call it while the side's tree is in place. */
