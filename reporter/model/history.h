@@ -6,9 +6,8 @@
 
 struct history_commit {
     const char *commit, *subject;
-    const char *problem; /* why it could not be judged; or NULL, and then the fields below hold */
-    bool regressed;
-    size_t regressed_windows, accepted_windows;
+    const char *problem;      /* why it could not be judged; or NULL, and then the fields below hold */
+    bool regressed, accepted; /* the second tells that some rise was accepted */
     /* The sums over the windows that both sides have, for its parent and for itself. */
     long double allocs[SIDES], bytes[SIDES];
     json_t *causes; /* the largest, as the JSON report of this commit alone has them */

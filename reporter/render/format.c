@@ -12,7 +12,7 @@ static const struct format formats[] = {
     {"junit", junit_verdict, .error = junit_error, .history = junit_history},
     {"github", github_verdict, .error = github_error},
     {"sarif", sarif_verdict, sarif_listing, .error = sarif_error},
-    {"html", html_verdict, html_listing, html_error, .wants_flames = true},
+    {"html", html_verdict, html_listing, html_error, .history = html_history, .wants_flames = true},
     {"folded", folded_verdict, folded_listing, .wants_flames = true, .needs_stacks = true, .is_chart = true},
     {"benchmark", .listing = benchmark_listing, .is_chart = true},
 };

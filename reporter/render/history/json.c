@@ -13,9 +13,9 @@ static json_t *totals_json(const struct history_commit *commit, enum side side)
 static json_t *commit_json(const struct history_commit *commit)
 {
     return json_pack("{so so sb sb so so so so so}", "commit", json_text(commit->commit), "subject",
-                     json_text(commit->subject), "regressed", commit->regressed, "accepted",
-                     commit->accepted_windows > 0, "error", json_text(commit->problem), "baseline",
-                     totals_json(commit, BASE), "current", totals_json(commit, HEAD), "causes",
+                     json_text(commit->subject), "regressed", commit->regressed, "accepted", commit->accepted,
+                     "error", json_text(commit->problem), "baseline", totals_json(commit, BASE), "current",
+                     totals_json(commit, HEAD), "causes",
                      commit->causes ? json_incref(commit->causes) : json_array(), "notes",
                      json_texts(&commit->notes));
 }

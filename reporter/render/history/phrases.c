@@ -9,7 +9,7 @@ const char *history_phrase_result(const struct history_commit *commit)
 {
     if (commit->problem)
         return "not judged";
-    return commit->regressed ? "REGRESSED" : commit->accepted_windows > 0 ? "accepted" : "passed";
+    return commit->regressed ? "REGRESSED" : commit->accepted ? "accepted" : "passed";
 }
 
 const char *history_phrase_change(const long double totals[SIDES])
@@ -46,7 +46,8 @@ strings history_phrase_details(const struct history_commit *commit)
     if (commit->problem)
         PUSH(lines, text_plain(commit->problem));
     for (size_t i = 0; commit->regressed && i < json_array_size(commit->causes) && i < CAUSES_SHOWN; i++)
-        PUSH(lines, cause_line(json_array_get(commit->causes, i)));
+        if (i == 0 || json_is_true(json_object_get(json_array_get(commit->causes, i), "fails")))
+            PUSH(lines, cause_line(json_array_get(commit->causes, i)));
     return lines;
 }
 

@@ -61,22 +61,13 @@ static struct error *try_commit(struct search *search, const char *commit)
  * first. */
 static struct error *list_candidates(const struct search *search, strings *candidates)
 {
-    strings words = text_split("git -C", " ");
-    const char *const fixed[] = {search->workspace->top, "rev-list", "--bisect-all",
-                                 search->bad ? search->bad : search->request->trees[HEAD]->commit, "--not"};
-    for (size_t i = 0; i < LENGTH(fixed); i++)
-        PUSH(words, fixed[i]);
+    strings words = text_split("rev-list --bisect-all", " "), output = {0};
+    PUSH(words, search->bad ? search->bad : search->request->trees[HEAD]->commit);
     EACH(good, search->good)
-        PUSH(words, *good);
+        PUSH(words, text_format("^%s", *good));
     PUSH(words, "--");
-    PUSH(words, NULL);
-    struct ending ending;
-    const char *output, *errors;
-    TRY(subprocess_capture((struct command){.arguments = words.at}, &ending, &output, &errors));
-    if (ending_status(ending) != 0)
-        return error_new("git rev-list %s, so --bisect has no commits to try: %s", ending_text(ending),
-                         errors);
-    const strings lines = text_split(output, "\n");
+    TRY(git_list_words(search->workspace->top, &output, &words));
+    const strings lines = text_split(text_join(&output, "\n"), "\n");
     *candidates = (strings){0};
     EACH(line, lines) {
         const char *commit = text_copy_part(*line, strcspn(*line, " "));
