@@ -193,15 +193,15 @@ END
     same "$output" "$plain"
     check 1 --update
     same "$(grep -c $'\r$' budget.json)" 4
-    same "$(entries)" '{"a":{"allocs":1,"why":"café"},"b":{"allocs":1}}'
+    same "$(entries)" '{"a":{"allocs":1,"net":0,"why":"café"},"b":{"allocs":1,"net":0}}'
 }
 
 @test "update creates a sorted budget, one window a line" {
     windows 'z [hot]' 3 2 a 0 1
     check 0 --update
     same "$(cat budget.json)" '{"version": 1, "windows": {
-  "a": {"allocs": 0, "bytes": 0},
-  "z": {"ops": 2, "allocs": 3, "bytes": 30}
+  "a": {"allocs": 0, "bytes": 0, "net": 0},
+  "z": {"ops": 2, "allocs": 3, "bytes": 30, "net": 0}
 }}'
 }
 
@@ -225,19 +225,19 @@ END
     budget '"a/*": {"allocs": 5, "why": "kept"}' '"over": {"allocs": 8, "bytes": 100}'
     check 1 --update
     has "$output" "tightened a/*: allocs 5 -> 3"
-    same "$(entries)" '{"a/*":{"allocs":3,"why":"kept"},"new":{"allocs":1,"bytes":10},"over":{"allocs":8,"bytes":90}}'
+    same "$(entries)" '{"a/*":{"allocs":3,"net":0,"why":"kept"},"new":{"allocs":1,"bytes":10,"net":0},"over":{"allocs":8,"bytes":90,"net":0}}'
 }
 
 @test "update takes the run's ops, so that a fraction stays exact" {
     windows w 10 3
     budget '"w": {"allocs": 4}'
     check 0 --update
-    same "$(entries)" '{"w":{"ops":3,"allocs":10}}'
+    same "$(entries)" '{"w":{"ops":3,"allocs":10,"net":0}}'
 }
 
 @test "update reports no change that it does not make" {
     windows w 10 3
-    echo '{"version":1,"windows":{"w":{"allocs":4,"bytes":1}}}' | tee before >budget.json
+    echo '{"version":1,"windows":{"w":{"allocs":4,"bytes":1,"net":0}}}' | tee before >budget.json
     check 1 --update
     lacks "$output" tightened
     cmp before budget.json
@@ -247,7 +247,7 @@ END
     windows a 2 1 b 2 1
     budget '"a": {"allocs": 1, "why": "kept"}' '"b": {"allocs": 1}'
     check 1 --update --accept a
-    same "$(entries)" '{"a":{"allocs":2,"why":"kept"},"b":{"allocs":1}}'
+    same "$(entries)" '{"a":{"allocs":2,"net":0,"why":"kept"},"b":{"allocs":1,"net":0}}'
 }
 
 @test "update raises a glob only if all its windows are accepted" {
@@ -256,7 +256,7 @@ END
     refused "would loosen r/b too" check budget.json run.dump --update --accept r/a
     same "$(entries)" '{"r/*":{"allocs":1}}'
     check 0 --update --accept 'r/*'
-    same "$(entries)" '{"r/*":{"allocs":5}}'
+    same "$(entries)" '{"r/*":{"allocs":5,"net":0}}'
 }
 
 @test "accept without update lets a rise through and leaves the file alone" {
@@ -273,14 +273,14 @@ END
     refused "--update --accept gone" check budget.json run.dump --update
     same "$(entries)" '{"gone":{"allocs":1},"w":{"allocs":5}}'
     check 0 --update --accept gone
-    same "$(entries)" '{"w":{"allocs":1}}'
+    same "$(entries)" '{"w":{"allocs":1,"net":0}}'
 }
 
 @test "update under a filter leaves alone what other windows need" {
     windows r/a 1 1 r/b 4 1 s 1 1
     budget '"r/*": {"allocs": 5}' '"s": {"allocs": 5}'
     check 0 --update --filter r/a
-    same "$(entries)" '{"r/*":{"allocs":5},"s":{"allocs":5}}'
+    same "$(entries)" '{"r/*":{"allocs":5,"net":0},"s":{"allocs":5}}'
 }
 
 @test "update leaves the budget alone after a run that failed" {

@@ -51,11 +51,11 @@ is_plain() {
 
 @test "markdown: the verdict first, changed windows only, sites folded, and how to accept the rise" {
     report 1 markdown before.dump after.dump
-    same "${lines[0]}" "### REGRESSED: 1 of 4 windows, 1 improved, 1 new"
+    same "${lines[0]}" "### REGRESSED: 1 of 4 windows, 1 improved, 1 new: a trade-off"
     same "$stderr" "allocdiff: REGRESSED  1 of 4 windows, 1 improved, 1 new"
     lacks "$output" steady
     has "$output" 'To reproduce: `allocdiff before.dump after.dump`'
-    has "$output" 'add `--accept worse`'
+    has "$output" 'Allocdiff-Accept: allocate +3 allocs +24 B'
     render
     same "$(xpath 'count(//tbody/tr)')" 3
     same "$(xpath 'string(//tbody/tr[1]/td[1])')" worse
@@ -71,7 +71,8 @@ is_plain() {
     allocdiff check --update budget.json before.dump
     report 1 markdown check budget.json after.dump
     has "${lines[0]}" "OVER BUDGET"
-    has "$output" '`--update --accept worse`'
+    has "$output" 'to --update --accept:'
+    has "$output" 'Allocdiff-Accept: allocate +3 allocs +24 B'
 }
 
 @test "thousands of changed windows fit in a comment, and in the annotations of one step" {
@@ -87,7 +88,7 @@ is_plain() {
     has "$(<annotations)" "title=2%2C000 windows regressed::"
     # The action adds up to 1,400 characters of its own.
     (($(wc -c <report) < 65536 - 1400))
-    has "$(tail -1 report)" "To accept"
+    has "$(tail -2 report)" "Allocdiff-Accept: allocate +2000 allocs +16000 B"
     left_out=$(sed -n 's/ more changed windows are left out.*//p' report | tr -d ,)
     render
     same $(($(xpath 'count(//tbody/tr)') + left_out)) 2000
@@ -112,7 +113,7 @@ is_plain() {
     report 1 github before.dump bare.dump --filter worse
     has "$output" "::error title=worse regressed::allocs/op 1 -> 4.5"
     report 0 github before.dump after.dump --accept worse
-    same "$output" ""
+    same "$output" "::notice title=allocdiff accepted a rise::accepted by --accept: worse%0A"
 }
 
 @test "folded: one count for a run and two for a comparison, of allocations or bytes" {
@@ -196,7 +197,7 @@ is_plain() {
     is_plain
     render
     same "$(xpath 'count(//a | //script | //em | //img)')" 0
-    same "$(xpath 'count(//td)')" 5
+    same "$(xpath 'count(//td)')" 6
     same "$(xpath 'string(//td)')" "$HOSTILE_PLAIN"
     same "$(xpath 'string(//summary)')" "$HOSTILE_PLAIN"
     has "$(xpath 'string(//pre)')" "$HOSTILE_FUNCTION  $HOSTILE_PLAIN.c:"

@@ -155,7 +155,7 @@ accept_lines() {
 }
 
 @test "every format has the accept line" {
-    for format in text json markdown junit github sarif; do
+    for format in text json markdown junit github html sarif; do
         judged 1 COPIES=8 --gate waste --format $format
         has "$output" "Allocdiff-Accept: compare_items +8 allocs +128 B"
         lacks "$output" "Allocdiff-Accept: test:"

@@ -33,6 +33,8 @@ reports_match() {
     for report in "${reports[@]}"; do
         echo "$report"
         read -ra words <<<"$report"
+        # The release ordered live stacks by the bytes held. That order is now asked for.
+        [[ ${words[1]} != show-@(base|head|within) ]] || words+=(--weight net)
         run "-${words[0]}" --separate-stderr allocdiff "${words[@]:2}" --format json
         echo "$output" >report.json
         keeps_fields "$SAMPLES/reports/${words[1]}.json" report.json

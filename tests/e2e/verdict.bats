@@ -85,10 +85,21 @@ verdict() {
     agree "$output" "$failing"
 }
 
-@test "net and peak gate only when asked" {
-    sides 'begin w alloc 2 8 end w 1' 'begin w hold 2 8 end w 1'
+@test "a window that has less to clean up passes, unless the process then holds more" {
+    sides 'hold 4 8 begin w release end w 1' 'hold 2 8 begin w release end w 1'
     run -0 allocdiff base.dump head.dump
+    run -1 allocdiff base.dump head.dump --gate net
+    allocdiff check --update budget.json base.dump
+    run -0 allocdiff check budget.json head.dump
+    sides 'hold 4 8 begin w release end w 1' 'hold 4 8 begin w end w 1'
+    run -1 allocdiff base.dump head.dump
+}
+
+@test "net gates by default, and peak only when asked" {
+    sides 'begin w alloc 2 8 end w 1' 'begin w hold 2 8 end w 1'
+    run -0 allocdiff base.dump head.dump --gate allocs,bytes
     has "$output" 'worth a look: net, peak'
+    run -1 allocdiff base.dump head.dump
     run -1 allocdiff base.dump head.dump --gate net
     run -1 allocdiff base.dump head.dump --gate peak
     refused 'time is the only axis gated' base.dump head.dump --gate time

@@ -12,6 +12,16 @@ static int64_t total_for(struct amount amount, int64_t ops)
     return total > INT64_MAX ? INT64_MAX : total < -INT64_MAX ? -INT64_MAX : (int64_t)total;
 }
 
+/* A window that cleans up after others has a net below zero, which rises when they allocate less. So a limit
+ * goes below zero only if --gate names net. */
+static struct amount amount_to_limit(const struct row *row, enum axis axis, const struct rules *rules)
+{
+    struct amount used = axis_amount(row->figures[HEAD], axis);
+    if (axis == AXIS_NET && !rules->named_gates[axis] && used.total != UNKNOWN && used.total < 0)
+        used.total = 0;
+    return used;
+}
+
 /* Returns the smallest limit under which all of the entry's windows pass. If a window exceeds the present
  * limit and is not accepted, the limit stays as it is. */
 static struct amount needed_limit(const struct entry_match *match, enum axis axis, const struct rules *rules)
@@ -19,10 +29,12 @@ static struct amount needed_limit(const struct entry_match *match, enum axis axi
     const struct amount old = budget_limit(match->entry, axis);
     struct amount needed = {UNKNOWN, 1};
     EACH(row, match->rows) {
-        struct amount used = axis_amount((*row)->figures[HEAD], axis);
+        struct amount used = amount_to_limit(*row, axis, rules);
         if (old.total != UNKNOWN &&
             ((*row)->presence != MATCHED ||
-             (amount_difference(old, used) > 0 && !name_matches_any(&(*row)->name, &rules->accepts))))
+             (amount_difference(old, used) > 0 &&
+              (!name_matches_any(&(*row)->name, &rules->accepts) ||
+               amount_difference(old, axis_amount((*row)->figures[HEAD], axis)) <= 0))))
             used = old;
         if (needed.total == UNKNOWN || amount_difference(needed, used) > 0)
             needed = used;
@@ -124,7 +136,7 @@ static struct error *add_entry(struct budget *budget, const struct row *row, con
         limited |= rules->gates[axis];
         if (rules->gates[axis] && (axis != AXIS_NET || rules->named_gates[axis]))
             TRY(matching_check_known(budget, row, axis));
-        entry.limits[axis] = rules->gates[axis] ? axis_amount(row->figures[HEAD], axis).total : UNKNOWN;
+        entry.limits[axis] = rules->gates[axis] ? amount_to_limit(row, axis, rules).total : UNKNOWN;
     }
     if (!limited)
         return error_new("%s: a budget has no times; give --gate some of allocs,bytes,net,peak,mapped",

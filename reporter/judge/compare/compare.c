@@ -30,6 +30,24 @@ static bool has_unequal_ops(const struct row *row)
     return row->presence == MATCHED && row->figures[BASE]->ops != row->figures[HEAD]->ops;
 }
 
+/* The bytes that the window's processes held when they ended. */
+static int128 held_by_processes(const struct window *window)
+{
+    int128 held = 0;
+    EACH(part, window->parts)
+        held += (*part)->image->parts.at[0]->figures.net;
+    return held;
+}
+
+/* A window that cleans up after others has a net below zero, which rises when they allocate less. That is a
+ * leak only if the process ends up holding more. */
+static bool only_has_less_to_free(const struct row *row)
+{
+    return row->presence == MATCHED && row->axes[AXIS_NET].status == STATUS_REGRESSED &&
+           row->axes[AXIS_NET].amounts[HEAD].total <= 0 &&
+           held_by_processes(row->repeats[HEAD][0]) <= held_by_processes(row->repeats[BASE][0]);
+}
+
 static void judge_row(const struct verdict *verdict, struct row *row)
 {
     static const struct rules ungated = {0};
@@ -49,6 +67,8 @@ static void judge_row(const struct verdict *verdict, struct row *row)
     }
     row->figures[BASE] = from_zero ? &nothing.figures : median_figures(row, BASE, verdict->runs[BASE].count);
     row->figures[HEAD] = median_figures(row, HEAD, verdict->runs[HEAD].count);
+    if (!verdict->rules->named_gates[AXIS_NET] && only_has_less_to_free(row))
+        row_let_pass(row, AXIS_NET);
     if (has_unequal_ops(row))
         row->axes[AXIS_PEAK] = (struct axis_result){.amounts = {{UNKNOWN, 1}, {UNKNOWN, 1}}};
 }
