@@ -30,7 +30,8 @@ enum seen {
     SEEN_IN_BULK = 512,
     SEEN_MEMBER = 1024,
     SEEN_CHANGED = 2048,
-    SEEN_ORIGINAL_GONE = 4096
+    SEEN_ORIGINAL_GONE = 4096,
+    SEEN_REORDERED = 8192
 };
 
 /* Blocks of one stack, of which --stacks=waste saw the same. */

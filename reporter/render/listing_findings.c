@@ -9,10 +9,16 @@
 const char *finding_evidence(const struct listing *listing, const struct finding *finding)
 {
     const struct source_frame *source = finding->original.stack ? cursor_source(finding->original) : NULL;
-    if (!source)
-        return waste_evidence(&finding->waste, NULL);
-    const char *name = place_function(source->function), *place = phrase_place(listing->source_root, source);
-    return waste_evidence(&finding->waste, *place ? text_format("%s (%s)", name, place) : name);
+    const char *original = source ? place_function(source->function) : NULL;
+    const char *place = source ? phrase_place(listing->source_root, source) : "";
+    const char *evidence =
+        waste_evidence(&finding->waste, *place ? text_format("%s (%s)", original, place) : original);
+    /* Growth never covers a whole line, because the first block of each chain is needed. */
+    const int64_t blocks = finding->waste.blocks, all = finding->line_allocs;
+    return blocks >= all - all / 10 || finding->waste.kind == WASTE_GROWTH
+               ? evidence
+               : text_format("%s That holds for %s of this line's %s blocks.", evidence,
+                             number_visible(blocks), number_visible(all));
 }
 
 static const char *size_text(int64_t bytes)

@@ -8,9 +8,5 @@
 /* What was seen, as a sentence that names the original of a copy. It is not made plain. */
 const char *finding_evidence(const struct listing *listing, const struct finding *finding);
 
-/* Until the page has moved to the function above. */
-#define finding_text(finding) finding_evidence(listing, finding)
-#define finding_cure(finding) waste_cure(&(finding)->waste)
-
 /* Writes the first findings as text, and a line that sums up the rest. */
 void findings_write(const struct destination *destination, const struct listing *listing);

@@ -19,7 +19,7 @@ const char *waste_evidence(const struct waste *waste, const char *original)
     case WASTE_REPEATED:
         return "It holds the same bytes as the previous block from this place.";
     case WASTE_GROWTH:
-        return text_format("A block is replaced by a larger one, up to %s B.", number_visible(waste->size));
+        return "It replaces a smaller block, as a buffer or a container grows.";
     case WASTE_SCRATCH:
         return "It is freed before this function returns.";
     case WASTE_OVERSIZED:
@@ -47,7 +47,8 @@ const char *waste_cure(const struct waste *waste)
     case WASTE_SCRATCH:
         return "Use the stack, or keep one buffer.";
     case WASTE_OVERSIZED:
-        return text_format("Ask for %s B.", number_visible(waste->size));
+        return waste->size > 0 ? text_format("Ask for %s B.", number_visible(waste->size))
+                               : "Ask for only as much as will be written.";
     default:
         return "Take them from a pool, and free that as a whole.";
     }

@@ -30,11 +30,13 @@ struct site_lifetimes {
 
 /* What follows that part with COUNTALLOC_STACKS=waste. It is kept by waste/. */
 struct site_waste {
-    uint64_t last_hash; /* of the contents of the block that ended last */
-    const void *newest; /* the record of the block that was allocated last */
-    uint32_t frame;     /* the id of the stack's innermost frame */
-    bool has_freed;     /* some of its blocks have been freed since it last had none */
-    bool overlaps;      /* it has allocated at such a time */
+    uint64_t last_hash;         /* of the contents of the block that ended last */
+    const void *newest;         /* the record of the block that was allocated last */
+    struct tally_row *last_row; /* the row of its own thread's tally that was added to last */
+    uint32_t frame;             /* the id of the stack's innermost frame */
+    uint16_t repeats;           /* how many blocks in a row have been the same, up to a limit */
+    bool has_freed;             /* some of its blocks have been freed since it last had none */
+    bool overlaps;              /* it has allocated at such a time */
 };
 
 struct site {

@@ -67,6 +67,7 @@ INLINE union record *take(struct record_pool *pool)
     if (UNLIKELY(!record))
         return (uintptr_t)pool->next % PAGE_SIZE ? pool->next++ : take_from_new_page(pool);
     pool->free = record->next;
+    __builtin_prefetch(pool->free, 1);
     return record;
 }
 
@@ -126,8 +127,10 @@ struct block *blocks_add(struct record_pool *pool, const char *start, size_t siz
     union record *record = take(pool);
     if (UNLIKELY(!record))
         return NULL;
-    record->block = (struct block){
-        .start = start, .size = size & ((UINT64_C(1) << 48) - 1), .generation = record->block.generation};
+    record->block = (struct block){.start = start,
+                                   .size_low = (uint32_t)size,
+                                   .size_high = (uint16_t)(size >> 32),
+                                   .generation = record->block.generation};
     put_in_index(&record->block, (uintptr_t)start, size, is_dense);
     return &record->block;
 }
@@ -162,7 +165,7 @@ struct block *blocks_remove(const char *start, size_t size, bool is_dense)
 void blocks_restore(struct block *block, bool is_dense)
 {
     STORE_RELEASE(block->generation, block->generation - 1);
-    put_in_index(block, (uintptr_t)block->start, block->size, is_dense);
+    put_in_index(block, (uintptr_t)block->start, block_size(block), is_dense);
 }
 
 void blocks_release(struct block *block, struct record_pool *blocks, struct record_pool *copies)
@@ -186,7 +189,7 @@ INLINE struct block *find_in_level(unsigned level, uintptr_t address)
         struct block *block = cell ? LOAD_ACQUIRE(*cell) : NULL;
         const uintptr_t start = block ? (uintptr_t)LOAD_ACQUIRE(block->start) : UINTPTR_MAX;
         if (start <= address)
-            return address - start < block->size || address == start ? block : NULL;
+            return address - start < block_size(block) || address == start ? block : NULL;
         if (number == 0 || (!cell && number % REGION_CELLS > reach))
             break;
         cell = number % REGION_CELLS == 0 ? cell_at(level, number - 1, false) : cell ? cell - 1 : NULL;

@@ -16,12 +16,14 @@ struct copy {
     struct block *original;
     uint32_t generation, stack; /* the original's, at the time */
     uint32_t offset, length;    /* in the original */
-    uint64_t hash;
+    uint32_t hash;
+    uint32_t serial; /* the number of the copy's block among those of its site */
 };
 
 struct block {
     const char *start; /* NULL once it is freed */
-    uint64_t size : 48;
+    uint32_t size_low; /* not one bit-field, whose wide load would stall behind stores to the flags */
+    uint16_t size_high;
     uint8_t flags;
     bool is_filled : 1;   /* with the pattern of waste/contents.h */
     bool is_member : 1;   /* its copy is of one member, at the same offset in both blocks */
@@ -31,6 +33,11 @@ struct block {
     uint32_t generation; /* how many blocks have had this record before */
     struct copy *copy;   /* or NULL */
 };
+
+INLINE size_t block_size(const struct block *block)
+{
+    return (size_t)block->size_high << 32 | block->size_low;
+}
 
 /* One thread's supply of records of one type. A zeroed pool is ready for use. */
 struct record_pool {

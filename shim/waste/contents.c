@@ -114,6 +114,30 @@ size_t contents_written(const char *block, size_t size, bool is_filled)
     return search.written;
 }
 
+/* Folds the 128-bit product of two words. The constants keep a word of zeros from erasing the other. */
+INLINE uint64_t mix(uint64_t a, uint64_t b)
+{
+    __extension__ const unsigned __int128 product =
+        (unsigned __int128)(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xc2b2ae3d27d4eb4f);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* The last load may overlap the one before, which saves a loop over the last bytes. */
+uint64_t contents_hash(const char *bytes, size_t length)
+{
+    const char *end = bytes + length;
+    uint64_t hash = length * PATTERN;
+    if (length < sizeof(one_word)) {
+        uint64_t word = 0;
+        while (bytes < end)
+            word = word << 8 | (unsigned char)*bytes++;
+        return mix(word, hash);
+    }
+    for (; end - bytes > 16; bytes += 16)
+        hash = mix(*(const one_word *)bytes, *(const one_word *)(bytes + 8) ^ hash);
+    return mix(*(const one_word *)(length < 16 ? bytes : end - 16), *(const one_word *)(end - 8) ^ hash);
+}
+
 bool contents_are_blank(const char *block, size_t from, size_t end)
 {
     while (end > from && (block[end - 1] == 0 || block[end - 1] == pattern_at(end - 1)))

@@ -11,6 +11,10 @@ void contents_fill(char *block, size_t from, size_t size);
  * resident byte counts as written. */
 size_t contents_written(const char *block, size_t size, bool is_filled);
 
+/* Hashes some bytes. It is quicker than hash_bytes, whose values dumps hold and which therefore cannot
+ * change. */
+uint64_t contents_hash(const char *bytes, size_t length);
+
 /* Whether each byte from `from` up to `end` is zero, or still has the pattern. */
 bool contents_are_blank(const char *block, size_t from, size_t end);
 

@@ -27,9 +27,10 @@ static NOINLINE bool holds_plain_data(const char *start, size_t written)
 
 unsigned evidence_of_contents(const struct block *block, struct site *site, size_t *written)
 {
-    const size_t size = block->size, end = *written = contents_written(block->start, size, block->is_filled);
+    const size_t size = block_size(block),
+                 end = *written = contents_written(block->start, size, block->is_filled);
     uint64_t *last_hash = &sites_waste(site)->last_hash;
-    const uint64_t hash = end <= MOST_HASHED ? hash_bytes(size, block->start, end) : 0;
+    const uint64_t hash = end <= MOST_HASHED ? contents_hash(block->start, end) + size : 0;
     const bool is_same = hash && hash == __atomic_load_n(last_hash, __ATOMIC_RELAXED);
     __atomic_store_n(last_hash, hash, __ATOMIC_RELAXED);
     if (block->is_filled && end == 0)
@@ -40,8 +41,8 @@ unsigned evidence_of_contents(const struct block *block, struct site *site, size
 
 static bool has_copied_bytes(const struct block *block, size_t offset, const struct copy *copy)
 {
-    return !(LOAD_ACQUIRE(block->flags) & BLOCK_IS_GUARDED) && offset + copy->length <= block->size &&
-           hash_bytes(0, block->start + offset, copy->length) == copy->hash;
+    return !(LOAD_ACQUIRE(block->flags) & BLOCK_IS_GUARDED) && offset + copy->length <= block_size(block) &&
+           (uint32_t)contents_hash(block->start + offset, copy->length) == copy->hash;
 }
 
 /* A terminator or padding may follow the copied bytes. */
@@ -70,11 +71,12 @@ unsigned evidence_of_copy(const struct block *block, size_t written)
 bool evidence_of_growth(const struct block *block, const struct block *newest, const struct copy *copy,
                         bool has_same_stack)
 {
-    if (newest->is_member || copy->offset > 0 || newest->size <= block->size)
+    if (newest->is_member || copy->offset > 0 || block_size(newest) <= block_size(block))
         return false;
     /* A copy of a string can be larger than its original by a terminator, or by being rounded up. */
-    const bool adds_terminator = newest->size == (size_t)copy->length + 1;
-    const bool is_rounded_up = newest->size <= SMALLEST_STRING_BLOCK && copy->length + 1 == block->size;
+    const bool adds_terminator = block_size(newest) == (size_t)copy->length + 1;
+    const bool is_rounded_up =
+        block_size(newest) <= SMALLEST_STRING_BLOCK && copy->length + 1 == block_size(block);
     return has_same_stack || newest->is_appended || !(adds_terminator || is_rounded_up);
 }
 
@@ -86,7 +88,7 @@ bool evidence_of_move(const struct block *block, const struct block *newest, con
     if (newest->is_member)
         return true;
     const size_t length = copy->length,
-                 written = contents_written(block->start, block->size, block->is_filled);
+                 written = contents_written(block->start, block_size(block), block->is_filled);
     return copy->offset == 0 && !newest->is_appended &&
            (written <= length || block->start[length] == 0 ||
             (block->start[length - 1] == 0 && strnlen(block->start, length) == length - 1));

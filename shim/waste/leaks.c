@@ -43,7 +43,7 @@ static void push(struct block *block)
 static bool is_chunk_header(const struct block *block, uintptr_t address)
 {
     const size_t offset = address - (uintptr_t)block->start;
-    return offset > 0 && offset % 16 == 0 && offset + 8 >= block->size;
+    return offset > 0 && offset % 16 == 0 && offset + 8 >= block_size(block);
 }
 
 static void scan_words(const char *start, size_t size, bool is_libc)
@@ -87,10 +87,10 @@ static void scan_pending(void)
     while (search.pending_count > 0) {
         const struct block *block = search.pending[--search.pending_count];
         const char *start = LOAD_ACQUIRE(block->start);
-        if (start && (block->flags & BLOCK_IS_GUARDED || block->size >= SPARSE_SIZE))
-            scan_range((uintptr_t)start, (uintptr_t)start + block->size, false);
+        if (start && (block->flags & BLOCK_IS_GUARDED || block_size(block) >= SPARSE_SIZE))
+            scan_range((uintptr_t)start, (uintptr_t)start + block_size(block), false);
         else if (start)
-            scan_words(start, block->size, false);
+            scan_words(start, block_size(block), false);
     }
 }
 
@@ -120,19 +120,19 @@ static void count_block(struct block *block)
     struct site *site = sites_by_id(block->site);
     if (!site)
         return;
-    size_t written = block->size;
+    size_t written = block_size(block);
     struct observation observation = {0};
     if (search.is_complete && !(block->flags & BLOCK_IS_REACHED))
         observation.seen = SEEN_LOST;
     else if (!(block->flags & BLOCK_IS_GUARDED))
-        observation.seen =
-            evidence_of_contents(block, site, &written) | (block->size <= BULK_SIZE_LIMIT ? SEEN_IN_BULK : 0);
+        observation.seen = evidence_of_contents(block, site, &written) |
+                           (block_size(block) <= BULK_SIZE_LIMIT ? SEEN_IN_BULK : 0);
     if (block->is_movable && observation.seen != SEEN_LOST) {
         observation.seen |= evidence_of_copy(block, written);
         observation.original = block->copy->stack;
     }
     if (observation.seen)
-        tally_add(&search.tally, site, observation, block->size, written, 0);
+        tally_add(tally_find(&search.tally, site, &observation), block_size(block), written, 0);
 }
 
 static void each_block(void (*visit)(struct block *))

@@ -3,10 +3,10 @@
 
 #include "base/memory.h"
 
-/* The key has room for all but the flags, which are hashed into it. */
+/* A key is too short for all five fields, so two are multiplied into it. A collision takes 64 equal bits. */
 INLINE struct table_key key_for(const struct site *site, struct observation observation)
 {
-    return (struct table_key){(uint64_t)observation.end << 32 | site->id,
+    return (struct table_key){(uintptr_t)site + observation.end * UINT64_C(0xa0761d6478bd642f),
                               ((uint64_t)observation.original << 32 | observation.successor) +
                                   observation.seen * UINT64_C(0xd6e8feb86659fd93)};
 }
@@ -32,15 +32,10 @@ static COLD struct tally_row *add_row(struct tally *tally, const struct site *si
     return row;
 }
 
-void tally_add(struct tally *tally, const struct site *site, struct observation observation, uint64_t size,
-               uint64_t written, uint64_t successor_size)
+struct tally_row *tally_find(struct tally *tally, const struct site *site,
+                             const struct observation *observation)
 {
-    struct tally_row *row = (struct tally_row *)table_get(&tally->index, &layout, key_for(site, observation));
-    if (UNLIKELY(!row) && !(row = add_row(tally, site, observation)))
-        return;
-    row->most_written = written > row->most_written ? written : row->most_written;
-    row->successor_size = successor_size > row->successor_size ? successor_size : row->successor_size;
-    row->figures[ROW_BYTES] += size;
-    row->figures[ROW_UNWRITTEN_BYTES] += size - written;
-    STORE_RELEASE(row->figures[ROW_BLOCKS], row->figures[ROW_BLOCKS] + 1);
+    struct tally_row *row =
+        (struct tally_row *)table_get(&tally->index, &layout, key_for(site, *observation));
+    return LIKELY(row) ? row : add_row(tally, site, *observation);
 }

@@ -19,7 +19,8 @@ enum seen {
     SEEN_IN_BULK = 512,   /* it was small, and ended in a long run of frees or with the process */
     SEEN_MEMBER = 1024,   /* what it copied was only one member */
     SEEN_CHANGED = 2048,  /* it was a copy, and either it or its original changed */
-    SEEN_ORIGINAL_GONE = 4096 /* it was a copy that outlived its original, and was not movable */
+    SEEN_ORIGINAL_GONE = 4096, /* it was a copy that outlived its original, and was not movable */
+    SEEN_REORDERED = 8192 /* it was a copy, freed straight after one of its site that was not its neighbour */
 };
 
 enum { BULK_SIZE_LIMIT = 512 };
@@ -48,6 +49,18 @@ struct tally {
     struct tally_row *rows;
 };
 
-/* Counts one block of `size` bytes, whose written bytes end at the offset `written`. */
-void tally_add(struct tally *tally, const struct site *site, struct observation observation, uint64_t size,
-               uint64_t written, uint64_t successor_size);
+/* Finds the row for an observation, or adds it. NULL if memory ran out. */
+struct tally_row *tally_find(struct tally *tally, const struct site *site,
+                             const struct observation *observation);
+
+/* Counts one block of `size` bytes, whose written bytes end at the offset `written`. `row` may be NULL. */
+INLINE void tally_add(struct tally_row *row, uint64_t size, uint64_t written, uint64_t successor_size)
+{
+    if (UNLIKELY(!row))
+        return;
+    row->most_written = written > row->most_written ? written : row->most_written;
+    row->successor_size = successor_size > row->successor_size ? successor_size : row->successor_size;
+    row->figures[ROW_BYTES] += size;
+    row->figures[ROW_UNWRITTEN_BYTES] += size - written;
+    STORE_RELEASE(row->figures[ROW_BLOCKS], row->figures[ROW_BLOCKS] + 1);
+}

@@ -9,7 +9,10 @@
 #include "waste/contents.h"
 #include "waste/evidence.h"
 
-enum { BULK_FREES = 4 /* in a row, before this one */ };
+enum {
+    BULK_FREES = 4, /* in a row, before this one */
+    LONG_RUN = 100  /* of equal blocks, after which a site is taken to repeat itself */
+};
 
 static bool is_stopped;
 
@@ -71,9 +74,9 @@ void waste_allocated(struct thread *thread, const void *key, size_t size)
 void waste_uninitialised(struct thread *thread, void *block, size_t from)
 {
     struct block *newest = thread->waste ? thread->waste->newest : NULL;
-    if (UNLIKELY(!block || !newest || newest->start != block || from > newest->size))
+    if (UNLIKELY(!block || !newest || newest->start != block || from > block_size(newest)))
         return;
-    contents_fill(block, from, newest->size);
+    contents_fill(block, from, block_size(newest));
     newest->is_filled = true;
 }
 
@@ -83,15 +86,21 @@ static void note_copy(struct waste_thread *state, size_t into, const char *sourc
     if (!original || original == newest)
         return;
     const size_t offset = (size_t)(source - original->start);
-    if ((into > 0 && into != offset) || offset + length > original->size || offset + length > UINT32_MAX)
+    if ((into > 0 && into != offset) || offset + length > block_size(original) ||
+        offset + length > UINT32_MAX)
         return;
     struct copy *copy = blocks_new_copy(&state->copies);
     if (!copy)
         return;
     if (!(original->flags & BLOCK_IS_ORIGINAL))
         __atomic_or_fetch(&original->flags, BLOCK_IS_ORIGINAL, __ATOMIC_RELAXED);
-    *copy = (struct copy){original,         original->generation, stack_of(original),
-                          (uint32_t)offset, (uint32_t)length,     hash_bytes(0, source, length)};
+    *copy = (struct copy){original,
+                          original->generation,
+                          stack_of(original),
+                          (uint32_t)offset,
+                          (uint32_t)length,
+                          (uint32_t)contents_hash(source, length),
+                          (uint32_t)sites_by_id(newest->site)->allocated[CALLS]};
     newest->is_member = into > 0;
     newest->copy = copy;
 }
@@ -102,7 +111,7 @@ void waste_copied(const void *destination, const void *source, size_t length)
     if (!tracer)
         return;
     struct waste_thread *state = tls.thread->waste;
-    if (waste_is_in_newest(destination) && state->newest->start && state->newest->site) {
+    if (waste_is_in_newest(destination) && state->newest->start && sites_by_id(state->newest->site)) {
         if (state->newest->copy)
             state->newest->is_appended = true;
         else
@@ -118,7 +127,7 @@ void waste_protected(const void *start, size_t length)
         if (!block)
             return;
         __atomic_or_fetch(&block->flags, BLOCK_IS_GUARDED, __ATOMIC_SEQ_CST);
-        offset = (size_t)(block->start - (const char *)start) + block->size + (block->size == 0);
+        offset = (size_t)(block->start - (const char *)start) + block_size(block) + (block_size(block) == 0);
     }
 }
 
@@ -157,7 +166,8 @@ INLINE struct block *take_ending(struct waste_thread *state, const void *key)
 static void count_growth(struct waste_thread *state, const struct site *site, const struct block *block)
 {
     const struct observation observation = {SEEN_GROWN, .successor = stack_of(state->newest)};
-    tally_add(&state->tally, site, observation, block->size, block->size, state->newest->size);
+    tally_add(tally_find(&state->tally, site, &observation), block_size(block), block_size(block),
+              block_size(state->newest));
 }
 
 /* For a block that has been copied. If the copy is the thread's newest block, it either replaces this one or
@@ -183,7 +193,7 @@ INLINE const struct block *take_larger_block(struct waste_thread *state, uint32_
 {
     struct recent_block *recent = &state->recent[frame % WASTE_RECENT_BLOCKS];
     const struct block *larger = recent->block;
-    if (recent->frame != frame || larger->size <= size + size / 4 || larger->size > 4 * size ||
+    if (recent->frame != frame || block_size(larger) <= size + size / 4 || block_size(larger) > 4 * size ||
         LOAD_ACQUIRE(larger->generation) != recent->generation)
         return NULL;
     recent->frame = 0;
@@ -192,35 +202,63 @@ INLINE const struct block *take_larger_block(struct waste_thread *state, uint32_
 
 /* The stack of the free is costly, so it is taken only where it can decide the kind. A block may be scratch
  * if it is its site's newest, or if the site has always freed all its blocks before it allocated again. */
-INLINE bool needs_end(const struct site_waste *at_site, unsigned seen)
+INLINE bool needs_end(struct site_waste *at_site, unsigned seen)
 {
-    if (seen & SEEN_UNWRITTEN || (seen & (SEEN_DUPLICATE | SEEN_MOVABLE) && !(seen & SEEN_MEMBER)))
+    at_site->repeats =
+        (uint16_t)(seen & SEEN_REPEATED ? at_site->repeats + (at_site->repeats < LONG_RUN) : 0);
+    if (seen & SEEN_UNWRITTEN || (seen & SEEN_MOVABLE && !(seen & SEEN_MEMBER)))
         return false;
-    return seen & SEEN_OUTGROWN || (!(seen & SEEN_REPEATED) && (seen & SEEN_NEWEST || !at_site->overlaps));
+    if (at_site->repeats == LONG_RUN && !(seen & (SEEN_DUPLICATE | SEEN_MEMBER | SEEN_OUTGROWN)))
+        return false;
+    return seen & (SEEN_OUTGROWN | SEEN_NEWEST) || !at_site->overlaps;
+}
+
+INLINE bool is_row_of(const struct tally_row *row, const struct observation *observation)
+{
+    return row && row->observation.seen == observation->seen && row->observation.end == observation->end &&
+           row->observation.original == observation->original &&
+           row->observation.successor == observation->successor;
+}
+
+/* A container frees the copies that it holds in the order in which it made them, or in the opposite order,
+ * unless it has been sorted since. */
+INLINE unsigned follow_order(struct waste_thread *state, const struct block *block)
+{
+    const uint32_t distance = block->copy->serial - state->last_serial;
+    const bool follows = state->frees_in_a_row > 0 && state->last_site == block->site;
+    state->last_serial = block->copy->serial;
+    return follows && distance != 1 && distance != UINT32_MAX ? SEEN_REORDERED : 0;
 }
 
 INLINE void count_free(struct tracer *tracer, struct waste_thread *state, struct site *site,
                        const struct block *block, const uintptr_t *frame)
 {
-    size_t written, size = 0;
+    struct site_waste *at_site = sites_waste(site);
+    __builtin_prefetch(at_site->last_row, 1);
+    size_t written;
     struct observation observation = {.seen = evidence_of_contents(block, site, &written)};
     if (block->copy) {
-        observation.seen |= evidence_of_copy(block, written);
+        observation.seen |= evidence_of_copy(block, written) | follow_order(state, block);
         observation.original = observation.seen & (SEEN_DUPLICATE | SEEN_MOVABLE) ? block->copy->stack : 0;
     }
-    if (state->frees_in_a_row++ >= BULK_FREES && block->size <= BULK_SIZE_LIMIT)
+    state->last_site = block->copy ? block->site : 0;
+    if (state->frees_in_a_row++ >= BULK_FREES && block_size(block) <= BULK_SIZE_LIMIT)
         observation.seen |= SEEN_IN_BULK;
-    if (LIKELY(site->context->owner == &tracer->sites)) {
-        struct site_waste *at_site = sites_waste(site);
-        const struct block *larger = take_larger_block(state, at_site->frame, block->size);
-        observation.seen |= (at_site->newest == block ? SEEN_NEWEST : 0) | (larger ? SEEN_OUTGROWN : 0);
-        observation.successor = larger ? stack_of(larger) : 0;
-        size = larger ? larger->size : 0;
-        observation.end = needs_end(at_site, observation.seen) ? tracer_find_stack(tracer, frame) : 0;
-        at_site->has_freed = true;
+    if (UNLIKELY(site->context->owner != &tracer->sites)) {
+        if (observation.seen)
+            tally_add(tally_find(&state->tally, site, &observation), block_size(block), written, 0);
+        return;
     }
-    if (observation.seen || observation.end)
-        tally_add(&state->tally, site, observation, block->size, written, size);
+    const struct block *larger = take_larger_block(state, at_site->frame, block_size(block));
+    observation.seen |= (at_site->newest == block ? SEEN_NEWEST : 0) | (larger ? SEEN_OUTGROWN : 0);
+    observation.successor = larger ? stack_of(larger) : 0;
+    observation.end = needs_end(at_site, observation.seen) ? tracer_find_stack(tracer, frame) : 0;
+    at_site->has_freed = true;
+    if (!observation.seen && !observation.end)
+        return;
+    if (!is_row_of(at_site->last_row, &observation))
+        at_site->last_row = tally_find(&state->tally, site, &observation);
+    tally_add(at_site->last_row, block_size(block), written, larger ? block_size(larger) : 0);
 }
 
 NOINLINE void waste_freed(struct thread *thread, const void *key)
@@ -260,7 +298,8 @@ void waste_reallocated(struct thread *thread, const void *old_key, const void *b
     const struct site *site = sites_by_id(old->site);
     if (state->newest == old)
         state->newest = NULL;
-    else if (block && site && state->newest && state->newest->site && state->newest->size > old->size)
+    else if (block && site && state->newest && state->newest->site &&
+             block_size(state->newest) > block_size(old))
         count_growth(state, site, old);
     blocks_release(old, &state->blocks, &state->copies);
     tracer_leave(tracer);

@@ -12,6 +12,7 @@ struct waste_thread {
     struct block *newest; /* the last block that the thread allocated, which may have been freed; or NULL */
     struct block *ending; /* the block that is being freed or reallocated, or NULL */
     size_t frees_in_a_row;
+    uint32_t last_site, last_serial; /* of the block that it freed last, if that had a copy */
     struct record_pool blocks, copies;
     struct tally tally;
 
@@ -45,7 +46,7 @@ INLINE bool waste_is_in_newest(const void *address)
 {
     const struct waste_thread *state = tls.thread ? tls.thread->waste : NULL;
     const struct block *newest = state ? state->newest : NULL;
-    return newest && (uintptr_t)address - (uintptr_t)newest->start < newest->size;
+    return newest && (uintptr_t)address - (uintptr_t)newest->start < block_size(newest);
 }
 
 /* Tells of bytes that have just been copied into the thread's newest block. */

@@ -78,6 +78,8 @@ findings() {
         g++ -std=c++17 $level -g -I"$ROOT/shim" -o containers "$SOURCES/containers.cpp"
         waste ./containers
         same "$(findings)" '["changed_object","scratch",400,20700]
+["extended_copy","scratch",100,9600]
+["extended_copy","scratch",300,28800]
 ["local","scratch",100,20000]
 ["loop_by_value","duplicate",300,9300,"text"]
 ["numbers","growth",400,6000,64]
@@ -85,7 +87,9 @@ findings() {
 ["object","duplicate",700,30000,"text"]
 ["rehashed","growth",200,33600,472]
 ["rehashed","scratch",4100,111200]
+["reordered_copy","scratch",100,9600]
 ["short_strings","duplicate",300,28800,"main"]
+["shortened_copy","scratch",100,9600]
 ["stored","movable",400,18900,"text"]
 ["strings","growth",300,22400,256]'
     done

@@ -7,6 +7,7 @@ struct deep_copy {
     stack_wastes stacks;
     const struct stack_waste *root; /* the stack that was seen first, which allocates once in each call */
     struct copy_evidence evidence;
+    struct map root_ends; /* the lines of the blamed function at which the root's blocks are freed */
 };
 
 bool deep_copies_include(const struct stack_table *stack_table, uint32_t stack)
@@ -17,9 +18,15 @@ bool deep_copies_include(const struct stack_table *stack_table, uint32_t stack)
     return false;
 }
 
+static uint64_t caller_of(struct cursor cursor)
+{
+    return cursor.stack_table->stacks.at[cursor.stack].caller;
+}
+
 static void add_stack(struct deep_copy *copy, struct stack_waste *stack)
 {
     PUSH(copy->stacks, stack);
+    stack->deep_copy = copy;
     if (!copy->root || stack->stack < copy->root->stack)
         copy->root = stack;
     waste_add(&copy->evidence.duplicate, &stack->copies.duplicate);
@@ -76,7 +83,42 @@ static void judge(const struct deep_copy *copy)
         revise(*stack, evidence, duplicate, fminl(moves / calls, 1 - duplicate));
 }
 
-void deep_copies_judge(const stack_wastes *stacks)
+/* The key is the call that frees a block, the callers, and the size of the block, as a node's is fixed. */
+static void **destructor_of(struct map *destructors, const struct placed_observation *placed)
+{
+    return map_pair_slot(destructors, (uintptr_t)placed->end,
+                         caller_of(placed->stack->blamed) << 32 ^ (uint64_t)placed->stack->largest);
+}
+
+/* A container also changes when its elements are reordered, added or removed, although none of their bytes
+ * do. That shows in how they are freed: out of order; by the copy's destructor, although the copy did not
+ * allocate them; or at another line than the rest. */
+static void add_changes_of_shape(const placed_observations *observations)
+{
+    struct map destructors = {0};
+    EACH(placed, *observations) {
+        struct deep_copy *copy = placed->stack->deep_copy;
+        if (!copy || !placed->end)
+            continue;
+        *destructor_of(&destructors, placed) = copy;
+        if (placed->stack == copy->root)
+            *map_pair_slot(&copy->root_ends, (uint64_t)placed->end->line, 0) = copy;
+    }
+    EACH(placed, *observations) {
+        const struct observation *observation = placed->observation;
+        struct deep_copy *own = placed->stack->deep_copy;
+        struct deep_copy *destroyed = placed->end ? *destructor_of(&destructors, placed) : NULL;
+        if (destroyed && !own)
+            destroyed->evidence.changed += observation->blocks;
+        else if (own && (observation->seen & SEEN_REORDERED ||
+                         (placed->end && own->root_ends.table &&
+                          !map_pair_get(&own->root_ends, (uint64_t)placed->end->line, 0))))
+            own->evidence.changed += observation->seen & SEEN_CHANGED ? 0 : observation->blocks;
+    }
+    map_free(&destructors);
+}
+
+void deep_copies_judge(const stack_wastes *stacks, const placed_observations *observations)
 {
     struct map by_call = {0};
     VECTOR(struct deep_copy *) copies = {0};
@@ -86,13 +128,16 @@ void deep_copies_judge(const stack_wastes *stacks)
             continue;
         /* An inlined copy has several calls of the allocator in the blamed frame, all on one line. */
         const struct source_frame *source = cursor_source(blamed);
-        const uint64_t caller = blamed.stack_table->stacks.at[blamed.stack].caller;
-        void **slot = map_pair_slot(&by_call, caller << 32 | source->function->index, (uint64_t)source->line);
+        void **slot = map_pair_slot(&by_call, caller_of(blamed) << 32 | source->function->index,
+                                    (uint64_t)source->line);
         if (!*slot)
             PUSH(copies, *slot = NEW(struct deep_copy));
         add_stack(*slot, *each);
     }
-    EACH(copy, copies)
+    add_changes_of_shape(observations);
+    EACH(copy, copies) {
         judge(*copy);
+        map_free(&(*copy)->root_ends);
+    }
     map_free(&by_call);
 }

@@ -8,4 +8,4 @@
 bool deep_copies_include(const struct stack_table *stack_table, uint32_t stack);
 
 /* Revises the kinds of the stacks that do. What it allocates is not needed afterwards. */
-void deep_copies_judge(const stack_wastes *stacks);
+void deep_copies_judge(const stack_wastes *stacks, const placed_observations *observations);

@@ -11,6 +11,7 @@ struct collection {
     struct lines lines;
     struct map numbers; /* of the findings, from 1, by line and kind */
     findings findings;
+    VECTOR(int64_t) line_allocs; /* by the number of the line */
 };
 
 /* Pools are told apart by the size of their blocks too. */
@@ -27,17 +28,64 @@ static int most_blocks_first(const void *left, const void *right)
     return a->blocks != b->blocks ? ORDER(b->blocks, a->blocks) : ORDER(a->stack, b->stack);
 }
 
-static void add_whole(struct collection *collection, wastes all)
+static int smallest_size_first(const void *left, const void *right)
 {
+    return ORDER(((const struct waste *)left)->size, ((const struct waste *)right)->size);
+}
+
+static struct finding *finding_for(struct collection *collection, const struct waste *waste)
+{
+    void **slot = slot_for(collection, waste);
+    if (!*slot) {
+        PUSH(collection->findings, (struct finding){0});
+        *slot = (void *)(uintptr_t)collection->findings.count;
+    }
+    return &collection->findings.at[(uintptr_t)*slot - 1];
+}
+
+static int64_t *line_allocs(struct collection *collection, uint32_t stack)
+{
+    const size_t number = lines_number(&collection->lines, stack);
+    while (number >= collection->line_allocs.count)
+        PUSH(collection->line_allocs, 0);
+    return &collection->line_allocs.at[number];
+}
+
+/* One line may serve callers whose blocks differ widely. The size to reserve leaves out the largest of them,
+ * up to a twentieth of the saving. There is no size to ask for if some caller fills its blocks. */
+static void choose_sizes(struct collection *collection, wastes all)
+{
+    int64_t *covered = mem_alloc(collection->findings.count, sizeof *covered);
+    SORT(all, smallest_size_first);
+    EACH(waste, all) {
+        struct finding *finding = finding_for(collection, waste);
+        int64_t *blocks = &covered[finding - collection->findings.at];
+        if (waste->kind == WASTE_GROWTH && *blocks < finding->waste.blocks - finding->waste.blocks / 20)
+            finding->waste.size = waste->size;
+        *blocks += waste->blocks;
+    }
+    mem_free(covered);
+    EACH(finding, collection->findings) {
+        const struct waste unused = {WASTE_UNUSED, .stack = finding->waste.stack};
+        const uintptr_t number = (uintptr_t)*slot_for(collection, &unused);
+        const int64_t unwritten = number ? collection->findings.at[number - 1].waste.blocks : 0;
+        if (finding->waste.kind == WASTE_OVERSIZED &&
+            finding->waste.blocks + unwritten < finding->line_allocs)
+            finding->waste.size = 0;
+    }
+}
+
+static void add_whole(struct collection *collection, const struct window *whole, wastes all)
+{
+    EACH_SITE(site, group, whole)
+        *line_allocs(collection, site->stack) += site->allocs;
     SORT(all, most_blocks_first);
     EACH(waste, all) {
-        void **slot = slot_for(collection, waste);
-        if (!*slot) {
-            PUSH(collection->findings, (struct finding){0});
-            *slot = (void *)(uintptr_t)collection->findings.count;
-        }
-        waste_add(&collection->findings.at[(uintptr_t)*slot - 1].waste, waste);
+        struct finding *finding = finding_for(collection, waste);
+        waste_add(&finding->waste, waste);
+        finding->line_allocs = *line_allocs(collection, waste->stack);
     }
+    choose_sizes(collection, all);
 }
 
 static void add_window(struct collection *collection, const struct window *window, wastes all)
@@ -89,9 +137,6 @@ static void complete(struct finding *finding, const struct run *run, const struc
     if (waste->original)
         finding->original = cursor_blamed(&run->stack_table, waste->original);
     SORT(finding->windows, largest_part_first);
-    finding->kind = waste->kind;
-    finding->count = waste->blocks;
-    finding->window = finding->windows.at[0].window;
 }
 
 findings findings_of(const struct run *run, const struct window *whole, const windows *selected,
@@ -100,7 +145,7 @@ findings findings_of(const struct run *run, const struct window *whole, const wi
     struct collection collection = {.lines.stack_table = &run->stack_table};
     struct arena scratch = {0};
     const wastes all = waste_in_window(&scratch, run, whole);
-    add_whole(&collection, all);
+    add_whole(&collection, whole, all);
     EACH(window, *selected)
         add_window(&collection, *window, *window == whole ? all : waste_in_window(&scratch, run, *window));
     arena_clear(&scratch);

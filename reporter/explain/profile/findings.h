@@ -12,20 +12,13 @@ struct finding_window {
 
 struct finding {
     struct waste waste;
+    int64_t line_allocs;  /* all that the line allocates */
     struct cursor cursor; /* at the line, in the stack that has most of the blocks */
     struct cursor
         original; /* at the line that allocated what a copy copies; its stack is 0 if there is none */
     double share; /* of the allocations; or of the bytes, by --weight or if only bytes are saved */
     VECTOR(struct finding_window) windows; /* with the largest saving first */
-
-    /* Until the page has moved to the fields above. */
-    enum waste_kind kind;
-    int64_t count;
-    const struct window *window;
 };
-
-#define FINDING_TEMPORARY WASTE_SCRATCH
-#define FINDING_LEAK WASTE_LEAK
 
 typedef VECTOR(struct finding) findings;
 

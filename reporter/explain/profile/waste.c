@@ -12,18 +12,12 @@
 
 enum { POOL_CHUNK = 64 << 10, MOST_GROWTH_STEPS = 32 };
 
-struct judged {
-    const struct observation *observation;
-    struct stack_waste *stack;
-    const struct source_frame *end; /* where the blamed function was at the free, if it was still running */
-};
-
 struct window_waste {
     const struct stack_table *stack_table;
     stack_wastes stacks;
     struct map by_stack;
-    VECTOR(struct judged) observations;
-    VECTOR(const struct judged *) growth;
+    placed_observations observations;
+    VECTOR(const struct placed_observation *) growth;
 };
 
 static struct stack_waste *stack_waste_of(struct window_waste *sums, uint32_t stack)
@@ -76,14 +70,17 @@ static bool is_whole(const struct observation *observation, unsigned seen)
 static void add_observation(struct window_waste *sums, const struct observation *observation)
 {
     struct stack_waste *stack = stack_waste_of(sums, observation->stack);
-    const struct judged judged = {observation, stack, frame_at_end(stack->blamed, observation->end)};
-    PUSH(sums->observations, judged);
+    const struct placed_observation placed = {observation, stack,
+                                              frame_at_end(stack->blamed, observation->end)};
+    PUSH(sums->observations, placed);
     const unsigned seen = observation->seen;
-    if (judged.end || seen & (SEEN_UNWRITTEN | SEEN_REPEATED | SEEN_GROWN) ||
+    if (placed.end || seen & (SEEN_UNWRITTEN | SEEN_GROWN) || (seen & SEEN_REPEATED && !observation->end) ||
         is_whole(observation, SEEN_DUPLICATE | SEEN_MOVABLE))
         stack->contained += observation->blocks;
     if (seen & SEEN_OUTGROWN && observation->successor == observation->stack)
         stack->outgrown_itself += observation->blocks;
+    stack->repeated += seen & SEEN_REPEATED ? observation->blocks : 0;
+    stack->spare += seen & (SEEN_UNWRITTEN | SEEN_OVERSIZED) ? observation->blocks : 0;
     if (seen & SEEN_IN_BULK && !(seen & SEEN_NEWEST))
         stack->in_bulk += observation->blocks;
 }
@@ -91,13 +88,13 @@ static void add_observation(struct window_waste *sums, const struct observation 
 /* Without a realloc or a memcpy to show it, either the free is part of a container's growth, or the stack
  * does this more often than replacing blocks of random sizes would: that matches in under a third of cases.
  */
-static bool is_growth(const struct window_waste *sums, const struct judged *judged)
+static bool is_growth(const struct window_waste *sums, const struct placed_observation *placed)
 {
-    const struct observation *observation = judged->observation;
+    const struct observation *observation = placed->observation;
     if (!(observation->seen & SEEN_OUTGROWN))
         return observation->seen & SEEN_GROWN;
     if (observation->successor == observation->stack &&
-        judged->stack->outgrown_itself > judged->stack->allocs / 2)
+        placed->stack->outgrown_itself > placed->stack->allocs / 2)
         return true;
     return observation->end && observation->successor &&
            operation_grows(sums->stack_table, observation->end) &&
@@ -107,32 +104,39 @@ static bool is_growth(const struct window_waste *sums, const struct judged *judg
 /* Stacks cannot tell one call of a function from the next call from the same place. So a function that frees
  * the block of its previous call, as a setter does, looks as if it freed its own. But its last block escapes.
  * Where any block does, only one that is freed further down the function, and before the next, is scratch. */
-static bool is_scratch(const struct judged *judged)
+static bool is_scratch(const struct placed_observation *placed)
 {
-    return judged->end && (judged->stack->contained >= judged->stack->allocs ||
-                           (judged->observation->seen & SEEN_NEWEST &&
-                            judged->end->line >= cursor_source(judged->stack->blamed)->line));
+    return placed->end && (placed->stack->contained >= placed->stack->allocs ||
+                           (placed->observation->seen & SEEN_NEWEST &&
+                            placed->end->line >= cursor_source(placed->stack->blamed)->line));
+}
+
+/* Where the contents mostly vary, two blocks in a row that are equal by chance cannot be made once. */
+static bool is_repeated(const struct placed_observation *placed)
+{
+    return placed->observation->seen & SEEN_REPEATED && placed->stack->repeated >= placed->stack->allocs / 2;
 }
 
 /* Returns WASTE_KINDS for none. A block that has grown has been changed, whatever it held before. */
-static enum waste_kind kind_of(const struct window_waste *sums, const struct judged *judged)
+static enum waste_kind kind_of(const struct window_waste *sums, const struct placed_observation *placed)
 {
-    const struct observation *observation = judged->observation;
+    const struct observation *observation = placed->observation;
     return observation->seen & SEEN_LOST           ? WASTE_LEAK
            : observation->seen & SEEN_UNWRITTEN    ? WASTE_UNUSED
            : is_whole(observation, SEEN_DUPLICATE) ? WASTE_DUPLICATE
            : is_whole(observation, SEEN_MOVABLE)   ? WASTE_MOVABLE
-           : is_growth(sums, judged)               ? WASTE_GROWTH
-           : observation->seen & SEEN_REPEATED     ? WASTE_REPEATED
-           : is_scratch(judged)                    ? WASTE_SCRATCH
+           : is_growth(sums, placed)               ? WASTE_GROWTH
+           : is_repeated(placed)                   ? WASTE_REPEATED
+           : is_scratch(placed)                    ? WASTE_SCRATCH
            : observation->seen & SEEN_OVERSIZED    ? WASTE_OVERSIZED
                                                    : WASTE_KINDS;
 }
 
-static void add_copy_evidence(const struct window_waste *sums, const struct judged *judged, bool has_grown)
+static void add_copy_evidence(const struct window_waste *sums, const struct placed_observation *placed,
+                              bool has_grown)
 {
-    const struct observation *observation = judged->observation;
-    struct copy_evidence *copies = &judged->stack->copies;
+    const struct observation *observation = placed->observation;
+    struct copy_evidence *copies = &placed->stack->copies;
     const struct waste blocks = {.original = observation->original, .blocks = observation->blocks};
     copies->has_members |= observation->seen & SEEN_MEMBER;
     if (has_grown)
@@ -143,11 +147,11 @@ static void add_copy_evidence(const struct window_waste *sums, const struct judg
         *(observation->seen & SEEN_CHANGED ? &copies->changed : &copies->original_gone) += blocks.blocks;
 }
 
-static void judge(struct window_waste *sums, const struct judged *judged)
+static void judge(struct window_waste *sums, const struct placed_observation *placed)
 {
-    const struct observation *observation = judged->observation;
-    const enum waste_kind kind = kind_of(sums, judged);
-    add_copy_evidence(sums, judged, kind == WASTE_GROWTH);
+    const struct observation *observation = placed->observation;
+    const enum waste_kind kind = kind_of(sums, placed);
+    add_copy_evidence(sums, placed, kind == WASTE_GROWTH);
     if (kind == WASTE_KINDS)
         return;
     struct waste waste = {kind, observation->stack, .blocks = observation->blocks, observation->blocks,
@@ -157,11 +161,11 @@ static void judge(struct window_waste *sums, const struct judged *judged)
     } else if (kind == WASTE_GROWTH) {
         waste.stack = observation->successor ? observation->successor : observation->stack;
         waste.size = observation->size;
-        PUSH(sums->growth, judged);
+        PUSH(sums->growth, placed);
     } else if (kind == WASTE_OVERSIZED) {
         waste.allocs = 0;
         waste.bytes = observation->unwritten_bytes;
-        waste.size = observation->most_written;
+        waste.size = placed->stack->spare >= placed->stack->allocs ? observation->most_written : 0;
     }
     waste_add(&stack_waste_of(sums, waste.stack)->kinds[kind], &waste);
 }
@@ -172,14 +176,14 @@ static void find_final_sizes(struct window_waste *sums)
     bool has_changed = true;
     for (size_t step = 0; has_changed && step < MOST_GROWTH_STEPS; step++) {
         has_changed = false;
-        EACH(judged, sums->growth) {
-            const struct observation *observation = (*judged)->observation;
+        EACH(placed, sums->growth) {
+            const struct observation *observation = (*placed)->observation;
             const struct stack_waste *successor = map_pair_get(&sums->by_stack, observation->successor, 0);
             const int64_t later = successor ? successor->final_size : 0;
             const int64_t size = later > observation->size ? later : observation->size;
-            has_changed |= size > (*judged)->stack->final_size;
-            if (size > (*judged)->stack->final_size)
-                (*judged)->stack->final_size = size;
+            has_changed |= size > (*placed)->stack->final_size;
+            if (size > (*placed)->stack->final_size)
+                (*placed)->stack->final_size = size;
         }
     }
     EACH(stack, sums->stacks)
@@ -235,10 +239,10 @@ static struct window_waste sum_window(const struct run *run, const struct window
         EACH(group, (*part)->groups)
             EACH(observation, (*group)->observations)
                 add_observation(&sums, observation);
-    EACH(judged, sums.observations)
-        judge(&sums, judged);
+    EACH(placed, sums.observations)
+        judge(&sums, placed);
     find_final_sizes(&sums);
-    deep_copies_judge(&sums.stacks);
+    deep_copies_judge(&sums.stacks, &sums.observations);
     EACH(stack, sums.stacks)
         advise_pool(*stack);
     map_free(&sums.by_stack);

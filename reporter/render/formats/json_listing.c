@@ -92,6 +92,7 @@ static json_t *finding_json(const struct listing *listing, const struct finding 
     SET(object, "allocs", json_figure(waste->allocs));
     SET(object, "bytes", json_figure(waste->bytes));
     SET(object, "count", json_figure(waste->blocks));
+    SET(object, "lineAllocs", json_figure(finding->line_allocs));
     SET(object, "share", json_real(finding->share));
     if (waste->size > 0)
         SET(object, "size", json_figure(waste->size));
