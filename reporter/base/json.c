@@ -39,7 +39,7 @@ static void write_value(FILE *out, const json_t *value)
     char *text = json_dumps(value, FLAGS);
     if (!text)
         out_of_memory();
-    /* A CI runner obeys "##[" anywhere in its log. */
+    /* GitHub Actions takes "##[" anywhere in a log for the start of a workflow command, so it is escaped. */
     const char *rest = text;
     for (const char *command; (command = strstr(rest, "##[")); rest = command + 1)
         fprintf(out, "%.*s\\u0023", (int)(command - rest), rest);

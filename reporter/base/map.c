@@ -13,7 +13,7 @@ struct entry {
     void *value;
 };
 
-/* Entries are kept in blocks: freed one by one, they would leave the heap full of holes. */
+/* Entries are allocated in batches, because freeing them one by one would fragment the heap. */
 struct entry_block {
     struct entry_block *older;
     uint32_t used, capacity;

@@ -203,8 +203,8 @@ static struct error *await_all(const struct command *command, pid_t pid, int *st
 struct error *subprocess_run(const struct command *command, struct ending *ending)
 {
     const int stopped_before = stop_signal;
-    /* An orphan becomes allocdiff's own child, so that none can leave unseen. Those of a build, such as a
-     * compiler cache's server, go to init as usual. */
+    /* As a child subreaper, allocdiff adopts the command's orphans, and so can wait for a daemon. A build's
+     * orphans, such as a compiler cache's server, go to init as usual. */
     prctl(PR_SET_CHILD_SUBREAPER, command->outliving != NULL);
     pid_t pid = 0;
     const int failure = start(command, &pid);

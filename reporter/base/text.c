@@ -64,7 +64,7 @@ static bool reorders_text(wchar_t character)
     return (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
 }
 
-/* Runners obey a line that starts with "::", and "##[" anywhere in one. */
+/* GitHub Actions takes a line that starts with "::", or "##[" anywhere in one, for a workflow command. */
 static bool starts_command(const char *text, const char *at)
 {
     return (*at == ':' && at[1] == ':' && at == text + strspn(text, " ")) ||

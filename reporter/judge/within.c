@@ -7,7 +7,7 @@
 #include "load/symbols/demangle.h"
 #include "name_glob.h"
 
-/* What a function is, or what a stack passes through. */
+/* Bit flags. A function has the first two, and a stack has those of all its frames. */
 enum {
     WANTED = 1,   /* by --within */
     UNWANTED = 2, /* by --without */
@@ -54,8 +54,9 @@ static bool is_kept(const struct rules *rules, unsigned marks)
     return !(marks & UNWANTED) && (!rules->within || marks & WANTED);
 }
 
-/* Why a stack cannot be placed, or NULL. The mark with nothing under it is an allocation that was made before
- * stacks could be taken. */
+/* Returns why it is unknown whether a stack passes through the function, or NULL if that is known. A stack
+ * that is only the cut-off marker is an allocation from before stacks could be taken, which passes through
+ * nothing. */
 static const char *placing_problem(const struct rules *rules, unsigned marks, const struct stack *stack)
 {
     if (!(marks & CUT_OFF) || marks & UNWANTED || !stack->caller)
@@ -138,7 +139,8 @@ static struct run *narrow_run(struct narrowing *narrowing, const struct run *who
     return run;
 }
 
-/* With nothing of the function left in head, every window that had some would read as improved. */
+/* If head has no stack through the function, it was probably renamed or inlined. That is an error, since
+ * otherwise every window would fall to zero and read as improved. */
 static struct error *check_vanishing(const runs *base, const struct rules *rules)
 {
     EACH(run, *base)
@@ -169,8 +171,8 @@ static void mark_functions(struct narrowing *narrowing, const struct function_ta
     }
 }
 
-/* A logger may have nothing to log, so a name that matches nothing is no error. It counts more, never less.
- */
+/* A --without that matches nothing is only a note: a logger, say, may have had nothing to log. It can only
+ * make the figures higher, so it cannot hide a rise. */
 static strings mark_unwanted(struct narrowing *narrowing, const struct function_table *function_table,
                              bool has_base)
 {

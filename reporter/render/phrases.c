@@ -122,7 +122,8 @@ void phrase_columns(const struct report *report, bool shown[AXES])
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
         shown[axis] = axis <= AXIS_BYTES;
     shown[AXIS_TIME] = !report->verdict->time_reason;
-    /* Net and peak mostly rise along with bytes, and then add nothing. */
+    /* Net and peak usually rise along with bytes, so they get a column only if they are gated or moved by
+     * themselves. */
     EACH(row, report->verdict->rows)
         for (enum axis axis = AXIS_NET; axis < COUNTED_AXES; axis++) {
             const struct axis_result *axis_result = &(*row)->axes[axis];

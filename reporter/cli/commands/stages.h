@@ -5,8 +5,8 @@
 #include "explain/blame/blame.h"
 #include "run/record/recorder.h"
 
-/* This many equal rounds rule out chance. A count that a coin decides would show a steady rise in only 1
- * comparison of 4,096. */
+/* A rise that is the same in this many rounds is not chance. If a count took one of two values at random, all
+ * of head's runs would be high and all of base's low in only 1 comparison of 4,096. */
 enum { STEADY_ROUNDS = 6 };
 
 /* Reads a dump, or a folder of shards, as one more run of a side. */

@@ -22,11 +22,12 @@ static void add_match(struct entry_match *match, struct row *row, bool selected,
 {
     if (!match || (match->rows.count > 0 && match->rows.at[match->rows.count - 1] == row))
         return;
-    /* As with --filter, "*" is about named windows where there are any. */
+    /* As with --filter, a glob such as "*" skips process windows if the run has named ones. "process:*" does
+     * not. */
     if (row->is_process && !selected && !text_starts(match->entry->pattern, "proc"))
         return;
-    /* A glob covers companions only if it mentions them. Budgets from releases without companions must keep
-     * passing. */
+    /* A companion is a window named NAME/children. A glob covers it only if it has the word "children", so
+     * that a budget which was written without companions still passes. */
     if (row->repeats[HEAD][0]->owner && !strstr(match->entry->pattern, "children"))
         return;
     match->matches_any = true;
@@ -49,7 +50,8 @@ static bool match_entries(const struct entry_index *index, struct row *row, bool
 {
     const struct name *name = &row->name;
     bool covered = false;
-    /* `parse` stands for `parse(size: 4)` too, unless it is a window of its own, with limits of its own. */
+    /* The entry `parse` also limits the window `parse(size: 4)`, unless the run has a window named just
+     * `parse`. */
     const char *path = name_path(name);
     const bool is_taken = path != name->key && map_get(&index->windows, path);
     const char *const spellings[] = {name->full, name->key, is_taken ? name->key : path,
@@ -108,7 +110,8 @@ static int by_stem_and_bytes(const void *left, const void *right)
     return order ? order : ORDER(a->bytes, b->bytes);
 }
 
-/* The hash changes with a crate's version. Executables that share a stem are paired in order of size. */
+/* The hash at the end of an executable's name changes with the crate's version. So entries and windows whose
+ * names differ only in the hash are paired, in order of their bytes. */
 static void match_across_hashes(struct entry_index *index, const struct budget *budget, const struct run *run)
 {
     hashed_names entries = {0}, found = {0};
@@ -178,7 +181,8 @@ static bool has_companion_entry(const struct window *owner, const void *context)
            map_get(&entries->literals, name_path(&name)) || name_matches_any(&name, &entries->globs);
 }
 
-/* A companion that has an entry and is gone has fallen to zero. */
+/* If the budget has an entry for NAME/children and the run started no children, that window counts as zero.
+ * It is not missing. */
 static struct run *fill_in_companions(const struct budget *budget, struct run *run)
 {
     struct companion_entries entries = {0};

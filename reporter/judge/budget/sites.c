@@ -245,7 +245,8 @@ static const char *document_text(json_t *all)
     return writer_close(&writer);
 }
 
-/* The windows of an earlier file that are still limited. One that cannot be read has none. */
+/* Returns the windows of the old sites file that the budget still limits, and that `fresh` lacks. Returns
+ * none if the file cannot be parsed. */
 static json_t *still_covered(const struct budget *budget, const char *text, size_t length,
                              const json_t *fresh)
 {

@@ -1,5 +1,5 @@
 /* NAME.sites.json, which keeps each function's figures beside a budget, so that a failure can say what grew.
- * It never affects a verdict, so whatever goes wrong with it is a note. See countalloc-reports(7). */
+ * The limits hold without it, so any problem with it is only a note. See countalloc-budget(5). */
 #pragma once
 
 #include "load/budget.h"

@@ -56,8 +56,8 @@ static struct error *check_all_accepted(const struct budget *budget, const struc
     return NULL;
 }
 
-/* Limits are exact when they are for the run's own ops, so the entry takes those ops if all of its axes allow
- * it. */
+/* An entry takes the run's own ops, so that a limit such as 10 allocations in 3 ops needs no rounding. It
+ * keeps its ops if its axes need different ones. */
 static struct budget_entry entry_for(struct budget_entry entry, const struct amount needed[COUNTED_AXES])
 {
     int64_t ops = 0;

@@ -38,8 +38,8 @@ static bool varies(struct range range)
     return amount_difference(range.low, range.high) != 0;
 }
 
-/* Whether all of `upper` lies above all of `lower`, by more than `lower` is wide. The width of `upper` plays
- * no part: runs that are higher still must not excuse a rise. */
+/* Whether the gap between the two ranges is wider than the range `lower`. For example, 10 to 12 is cleared by
+ * 15 but not by 14. The width of `upper` is ignored, since a few still higher runs must not excuse a rise. */
 static bool clears(struct range lower, struct range upper)
 {
     return amount_change(lower.high, upper.low) > amount_change(lower.low, lower.high);

@@ -6,8 +6,9 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* Where code lands in memory shifts a short window by the same few microseconds in every run, which repeats
- * cannot tell from a change. A probe has warmed up, so it meets no page faults and few cache misses. */
+/* The least change in time that is believed. Code alignment shifts a short window by the same few
+ * microseconds in every run, and repeating cannot tell that from a real change. A probe has warmed up first,
+ * so it has no page faults and few cache misses, and its resolution is finer. */
 #define RESOLUTION_NS 100000.0L
 #define PROBE_RESOLUTION_NS 2000.0L
 #define NOISE_MULTIPLE 3
@@ -59,8 +60,9 @@ void timing_assess(struct verdict *verdict)
     verdict->time_reason = reason_against(verdict);
 }
 
-/* The range of the tightest majority of the runs, over the median. A busy host slows a few runs by a lot, and
- * those are left out wherever the rest lie. Fewer than four runs can lie close by chance. */
+/* Estimates the noise as the shortest half: the narrowest range that holds a majority of the runs, divided by
+ * the median. That leaves out the few runs that a busy host slows by a lot. At least four runs are kept,
+ * since fewer can lie close together by chance. */
 static long double spread(const struct samples *samples)
 {
     const size_t kept = MIN(samples->count, MAX(samples->count / 2 + 1, FEWEST_KEPT));
@@ -114,7 +116,8 @@ void timing_judge(const struct verdict *verdict, const struct samples sides[SIDE
     const long double noise = fmaxl(spread(&sides[BASE]), spread(&sides[HEAD]));
     const long double change = axis_result_change(axis_result) / amount_value(base),
                       least = fmaxl(floor, resolution);
-    /* The two runs of a round meet much the same host, so rounds can agree however the host drifts. */
+    /* A paired test: the two runs of a round see nearly the same load, so drift in the host's speed cancels
+     * out. */
     const size_t rounds = MIN(sides[BASE].count, sides[HEAD].count),
                  agreeing = rounds_slower(row, rounds, change > 0 ? HEAD : BASE, least);
     const bool rounds_agree =

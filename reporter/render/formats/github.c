@@ -41,7 +41,8 @@ static void annotate(FILE *out, struct spot spot, const char *title, const char 
     fputc('\n', out);
 }
 
-/* A line that the pull request's own head lacks has no place there. */
+/* Maps a line of the merge commit that was built to the pull request's own head. A line that only the merge
+ * has gets no place. */
 static struct spot spot_of(const struct report *report, const struct origin *origin)
 {
     const struct spot built = origin ? spot_as_built(report, origin) : (struct spot){0};

@@ -57,7 +57,8 @@ static void write_property(FILE *out, const char *name, const char *text)
     fprintf(out, "      <property name=\"%s\" value=\"%s\"/>\n", name, markup_xml(text_join(&lines, "; ")));
 }
 
-/* The schema has the suite's own output after its cases, so the causes lead as its properties. */
+/* The causes are written as properties, because the schema puts those first, and system-out after the test
+ * cases. */
 static void write_causes(const struct destination *destination, const struct report *report)
 {
     const struct causes *causes = report->explanation.causes;

@@ -34,7 +34,7 @@ static const char *code(const char *text, size_t limit)
             fprintf(out, "&#%d;", *text++);
             continue;
         }
-        /* A span loses a space at each end if it has both, and something else. */
+        /* CommonMark strips one space from each end of a code span that has both, so such text is padded. */
         const char *pad = text[0] == ' ' && text[length - 1] == ' ' && strspn(text, " ") < length ? " " : "";
         fprintf(out, "`%s%.*s%s`", pad, (int)length, text, pad);
         text += length;
