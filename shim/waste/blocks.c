@@ -181,20 +181,28 @@ struct copy *blocks_new_copy(struct record_pool *pool)
     return (struct copy *)take(pool);
 }
 
-INLINE struct block *find_in_level(unsigned level, uintptr_t address)
+/* The last block that starts at or before `address`, in the `count` cells that end with cell `last`. Those
+ * must be in one region. */
+INLINE struct block *last_started(unsigned level, uintptr_t last, size_t count, uintptr_t address)
 {
-    const uintptr_t last = cell_number(level, address), reach = level ? 1 << LEVEL_BITS : 4;
     struct block **cell = cell_at(level, last, false);
-    for (uintptr_t number = last; number + reach >= last; number--) {
-        struct block *block = cell ? LOAD_ACQUIRE(*cell) : NULL;
-        const uintptr_t start = block ? (uintptr_t)LOAD_ACQUIRE(block->start) : UINTPTR_MAX;
-        if (start <= address)
-            return address - start < block_size(block) || address == start ? block : NULL;
-        if (number == 0 || (!cell && number % REGION_CELLS > reach))
-            break;
-        cell = number % REGION_CELLS == 0 ? cell_at(level, number - 1, false) : cell ? cell - 1 : NULL;
+    for (struct block **first = cell ? cell - count : NULL; cell != first; cell--) {
+        struct block *block = LOAD_ACQUIRE(*cell);
+        if (block && (uintptr_t)LOAD_ACQUIRE(block->start) - 1 < address)
+            return block;
     }
     return NULL;
+}
+
+INLINE struct block *find_in_level(unsigned level, uintptr_t address)
+{
+    const uintptr_t last = cell_number(level, address);
+    const size_t count = 1 + (level ? 1 << LEVEL_BITS : 4), in_region = last % REGION_CELLS + 1;
+    struct block *block = last_started(level, last, count < in_region ? count : in_region, address);
+    if (UNLIKELY(count > in_region) && !block && last >= in_region)
+        block = last_started(level, last - in_region, count - in_region, address);
+    const size_t offset = block ? address - (uintptr_t)LOAD_ACQUIRE(block->start) : 0;
+    return block && (offset < block_size(block) || offset == 0) ? block : NULL;
 }
 
 INLINE bool can_be_address(uintptr_t word)
