@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Checks the peak by stack against DHAT, and temporaries against heaptrack, on sqlite and lua.
+# Checks the peak by stack against DHAT, temporaries against heaptrack, and leaks against valgrind.
 load ../e2e/helpers
 
 SQLITE=(sqlite3 :memory: "$(sed 's/200000/20000/' "$ROOT/tests/workloads/insert.sql")")
@@ -47,4 +47,34 @@ temporaries_agree_with_heaptrack() {
 @test "sqlite's temporaries are heaptrack's" { temporaries_agree_with_heaptrack "${SQLITE[@]}"; }
 @test "lua's temporaries are heaptrack's" {
     temporaries_agree_with_heaptrack lua5.4 -e 'for i = 1, 5000 do local t = {} for j = 1, i % 40 do t[j] = j end end'
+}
+
+# leaks_agree_with_valgrind COMMAND...: prints the blocks and bytes that both call lost.
+leaks_agree_with_valgrind() {
+    rm -f run.dump
+    record run.dump COUNTALLOC_STACKS=waste "$@" >/dev/null
+    allocdiff show --format json run.dump >run.json
+    same "$(jq -c '[.notes[] | select(contains("leaks"))]' run.json)" '[]'
+    valgrind --leak-check=summary --undef-value-errors=no --run-libc-freeres=no --log-file=valgrind.log "$@" >/dev/null
+    has "$(<valgrind.log)" 'HEAP SUMMARY'
+    local theirs
+    theirs=$(tr -d , <valgrind.log | awk '/(definitely|indirectly) lost:/ { bytes += $4; blocks += $7 } END { print blocks + 0, bytes + 0 }')
+    echo "# $1: $theirs" >&3
+    same "$(jq -r '[.findings[] | select(.kind == "leak")] | "\(map(.allocs) | add // 0) \(map(.bytes) | add // 0)"' run.json)" "$theirs"
+}
+
+@test "the workloads leak what valgrind says" {
+    sed 's/15000/100/' "$ROOT/tests/workloads/lists.cmake" >lists.cmake
+    leaks_agree_with_valgrind "${SQLITE[@]}"
+    leaks_agree_with_valgrind "${LUA[@]}"
+    leaks_agree_with_valgrind cmake -P lists.cmake
+    PYTHONMALLOC=malloc leaks_agree_with_valgrind /usr/bin/python3 -c 'import json; json.dumps([{i: str(i)} for i in range(2000)])'
+}
+
+@test "programs that do leak, leak what valgrind says" {
+    compile roots "$FIXTURES/waste/roots.c" -O0
+    leaks_agree_with_valgrind ./roots
+    # shellcheck disable=SC2016 # the $ signs are perl's
+    leaks_agree_with_valgrind perl -e 'my %h; $h{$_} = [$_] for 1 .. 100'
+    has "$(jq -c '[.findings[].kind]' run.json)" leak
 }
