@@ -21,7 +21,7 @@ unharmed() {
     run --separate-stderr "./$1"
     same "$status" "$(header exit "$source")"
     native="$status $output"
-    for stacks in 0 1 live; do
+    for stacks in 0 1 live waste; do
         run --separate-stderr record "$stacks.dump" COUNTALLOC_STACKS=$stacks "./$1"
         same "$status $output" "$native"
         if [[ ${2:-} == refused ]]; then

@@ -13,7 +13,8 @@
 
 #define WAY_OUT                                                                                              \
     "; either the program calls a function of the allocator that countalloc does not know, or the compiler " \
-    "inlined one, as link-time optimisation can; see countalloc(7) for those that are counted"
+    "inlined one, as link-time optimisation can; use the functions that are counted, and build without "     \
+    "inlining them"
 
 #define UNKNOWN_FUNCTION \
     ", which seems to allocate but is not counted; see countalloc(7) for the functions that are"
