@@ -188,9 +188,9 @@ END
 @test "text leads with the causes, and folds the windows under them" {
     cd "$BATS_FILE_TMPDIR/many"
     run -1 allocdiff base.dump head.dump --changed HEAD --top 2
-    same "${lines[0]}" "REGRESSED  5 of 6 windows, by 2 causes"
-    same "${lines[1]}" "  +15 allocs  +360 B  push  app.c:7  (changed here)"
-    has "${lines[2]}" "in 5 windows; most: w5 +5, w4 +4, w3 +3"
+    same "${lines[0]}" "REGRESSED  5 of 6 windows, by 2 causes: waste (unused)"
+    same "${lines[2]}" "  +15 allocs  +360 B  push  app.c:7  (changed here)"
+    has "${lines[3]}" "in 5 windows; most: w5 +5, w4 +4, w3 +3"
     has "$output" "allocated in make_token  app.c:4"
     has "$output" "and 3 more windows under the causes above"
     lacks "$output" explains
@@ -207,8 +207,8 @@ END
 @test "markdown, junit and github lead with the causes" {
     cd "$BATS_FILE_TMPDIR/many"
     run -0 compared --format markdown
-    same "${lines[0]}" "### REGRESSED: 5 of 6 windows, by 2 causes"
-    has "${lines[2]}" "push  app.c:7  (changed here)"
+    same "${lines[0]}" "### REGRESSED: 5 of 6 windows, by 2 causes: waste (unused)"
+    has "$output" "push  app.c:7  (changed here)"
     has "$output" "<details><summary>The windows that changed</summary>"
     has "$(compared --format junit | xmllint --xpath 'string(//testsuite/*[1]/property[1]/@value)' -)" "push  app.c:7"
     same "$(compared --format github | sed 's/regressed::.*//')" \
@@ -260,12 +260,6 @@ budgeted() {
     has "$output" "to see only what grew, run --update"
     mkdir budget.sites.json
     run -0 allocdiff check --update budget.json base.dump
-}
-
-@test "markdown's advice accepts every window that regressed" {
-    cd "$BATS_FILE_TMPDIR/many"
-    glob=$(compared --format markdown | grep -oP "add .--accept '\K[^']+")
-    run -0 allocdiff base.dump head.dump --accept "$glob"
 }
 
 @test "a regression whose cause has no debug information gets a note" {

@@ -116,7 +116,6 @@ static void attribute(struct blame_job *job, const struct row *row, struct blame
     }
     origins_find(blame, sites, &groups, &job->context,
                  row->presence == ADDED && !row->regressed && job->verdict->rules->gates_waste);
-    mem_free(groups.at);
 }
 
 static struct blame *blame_window(struct blame_job *job, const struct row *row,

@@ -2,7 +2,7 @@
  * line that changed most, then that caller's line, and so on. */
 #include "explain/blame/call_chain.h"
 
-#include "explain/blame/line_pairs.h"
+#include "explain/blame/line_groups.h"
 #include "load/frames/operation.h"
 
 #include <libiberty/hashtab.h>
@@ -69,17 +69,7 @@ static line_pairs split_by_line(const struct search *search, struct site_range r
             PUSH(whole, (struct line_pair){range, site_range_sum(range)});
             return whole;
         }
-    return line_pairs_list(search->sites, range);
-}
-
-static line_pairs split_by_key(struct site_range range)
-{
-    line_pairs parts = {0};
-    for (site_range_sort(range); range.count > 0;) {
-        const struct site_range same = site_range_take(&range);
-        PUSH(parts, (struct line_pair){same, site_range_sum(same)});
-    }
-    return parts;
+    return line_pairs_list(search->sites, range, PAIR_SIMILAR);
 }
 
 static line_pairs split_by_caller(const struct search *search, struct site_range range)
@@ -90,7 +80,7 @@ static line_pairs split_by_caller(const struct search *search, struct site_range
             entry->cursor = cursor_caller(entry->cursor);
         entry->key = entry->cursor.stack ? function_at(entry)->index : UINT32_MAX;
     }
-    return split_by_key(range);
+    return line_pairs_by_key(range);
 }
 
 /* Where one side's entries are in the function that the search has reached, or NULL. */
@@ -166,7 +156,7 @@ static line_pairs split_by_operation(struct site_range range)
         const char *operation = operation_beneath(range.at[i].cursor.stack_table, range.at[i].site->stack);
         range.at[i].key = operation ? htab_hash_string(operation) : 0;
     }
-    return split_by_key(range);
+    return line_pairs_by_key(range);
 }
 
 static void name_allocation(struct origin *origin, const struct signed_site *entry)

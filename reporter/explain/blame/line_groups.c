@@ -1,69 +1,37 @@
-/* Groups entries by line, and matches the lines that are surely the same on both sides. */
+/* Lines that are known to be unedited are paired by number. The others are paired greedily, by a similarity
+ * score. */
 #include "explain/blame/line_groups.h"
+
+#include <stdlib.h>
+
+/* To avoid quadratic time, a line of base is compared only with this many of head's on either side of the
+ * same relative position. */
+enum { NEIGHBOURS = 64 };
+
+/* A score of this much means that two lines have the same figures. */
+enum { IDENTICAL = 16 };
+
+/* One side's entries at one line. */
+struct line {
+    struct site_range range;
+    struct change change; /* without the sign of base */
+    int64_t number;
+    bool is_edited;
+    const struct function *callee; /* NULL if the line calls the allocator */
+    struct line *partner;
+};
+
+typedef VECTOR(struct line *) lines;
+
+struct likeness {
+    struct line *base, *head;
+    unsigned score;
+};
 
 uint32_t line_key_of(const struct source_frame *source)
 {
     return !source ? 0
                    : (source->file ? (uint32_t)source->line : (uint32_t)source->frame->offset) & INT32_MAX;
-}
-
-/* Orders lines by their figures. Among equals, base's come first, and unedited lines before edited ones, so
- * that those are matched first. */
-static int in_cancelling_order(const void *left, const void *right)
-{
-    const struct line_group *a = *(struct line_group *const *)left, *b = *(struct line_group *const *)right;
-    const int order = change_order(a->change, b->change);
-    if (order || a->side != b->side)
-        return order ? order : ORDER(a->side, b->side);
-    return a->changed != b->changed ? ORDER(a->changed, b->changed) : ORDER(a, b);
-}
-
-static uint32_t number_of(const struct line_group *line)
-{
-    return line_key_of(cursor_source(line->range.at->cursor));
-}
-
-static void match(struct line_group *a, struct line_group *b)
-{
-    a->partner = b;
-    b->partner = a;
-}
-
-/* Matches lines that have identical figures. The first `bases` are base's, and the rest are head's. Lines
- * with the same number are matched first, and the others in order. */
-static void cancel_alike(struct line_group *const *alike, size_t bases, size_t count)
-{
-    for (size_t base = 0, head = bases;
-         base < bases && head < count && !alike[base]->changed && !alike[head]->changed;) {
-        const int order = ORDER(number_of(alike[base]), number_of(alike[head]));
-        if (order == 0)
-            match(alike[base], alike[head]);
-        base += order <= 0;
-        head += order >= 0;
-    }
-    for (size_t base = 0, head = bases; base < bases && head < count;)
-        if (alike[base]->partner)
-            base++;
-        else if (alike[head]->partner)
-            head++;
-        else
-            match(alike[base], alike[head]);
-}
-
-static void cancel_equal_lines(line_groups *all)
-{
-    VECTOR(struct line_group *) order = {0};
-    EACH(line, *all)
-        if (!line->partner && !line->is_certain)
-            PUSH(order, line);
-    SORT(order, in_cancelling_order);
-    for (size_t first = 0, end = 0; first < order.count; first = end) {
-        size_t bases = 0;
-        for (; end < order.count && change_order(order.at[end]->change, order.at[first]->change) == 0; end++)
-            bases += order.at[end]->side == BASE;
-        cancel_alike(&order.at[first], bases, end - first);
-    }
-    mem_free(order.at);
 }
 
 /* For a file that is not in the diff, returns a line's number in head, or 0 if the function's layout suggests
@@ -87,38 +55,104 @@ int64_t line_number_in_head(const struct hunks *hunks, enum side side, const str
     return mapped > 0 && side == HEAD ? source->line : mapped;
 }
 
-static void match_by_place(line_groups *all, const struct hunks *hunks)
+static const struct function *callee_of(const struct signed_site *entry)
 {
-    struct map by_head_number = {0};
-    EACH(line, *all) {
-        const struct source_frame *source = cursor_source(line->range.at->cursor);
-        const int64_t number = line_number_in_head(hunks, line->side, source);
-        line->is_certain = number > 0;
-        line->changed = !line->is_certain && source && hunks_file(hunks, line->side, source->file);
-        if (!line->is_certain)
-            continue;
-        void **slot = map_pair_slot(&by_head_number, (uint64_t)number, 0);
-        struct line_group *first = *slot;
-        if (!first)
-            *slot = line;
-        else if (!first->partner && first->side != line->side)
-            match(first, line);
-    }
-    map_free(&by_head_number);
+    const struct source_frame *own = cursor_source(entry->cursor);
+    const struct function *callee = NULL;
+    for (struct cursor at = signed_site_innermost(entry); at.stack && cursor_source(at) != own;
+         at = cursor_next(at))
+        callee = cursor_source(at)->function;
+    return callee;
 }
 
-line_groups line_groups_list(const struct signed_sites *sites, enum line_matching matching,
-                             struct site_range range)
+static unsigned score_of(const struct signed_sites *sites, const struct line *base, const struct line *head)
+{
+    const struct change was = base->change, is = head->change;
+    if (was.allocs == is.allocs && was.bytes == is.bytes && was.net == is.net)
+        return IDENTICAL + (base->is_edited ? 0U : 1U) + (head->is_edited ? 0U : 1U);
+    const bool same_size = was.allocs > 0 && is.allocs > 0 && was.bytes / was.allocs == is.bytes / is.allocs;
+    return 3U * (was.allocs == is.allocs) + 3U * same_size +
+           2U * (sites->base_has_no_callers || base->callee == head->callee) +
+           ((base->is_edited && head->is_edited) || base->number == head->number);
+}
+
+static int most_alike_first(const void *left, const void *right)
+{
+    const struct likeness *a = left, *b = right;
+    const int nearer =
+        ORDER(labs(a->base->number - a->head->number), labs(b->base->number - b->head->number));
+    return a->score != b->score ? ORDER(b->score, a->score)
+           : nearer             ? nearer
+           : a->head != b->head ? ORDER(a->head, b->head)
+                                : ORDER(a->base, b->base);
+}
+
+static void pair_by_score(const struct signed_sites *sites, const lines sides[SIDES], unsigned least_score)
+{
+    VECTOR(struct likeness) options = {0};
+    for (size_t i = 0; i < sides[BASE].count; i++) {
+        const size_t middle = i * sides[HEAD].count / sides[BASE].count;
+        for (size_t j = middle > NEIGHBOURS ? middle - NEIGHBOURS : 0;
+             j < sides[HEAD].count && j <= middle + NEIGHBOURS; j++)
+            PUSH(options, (struct likeness){sides[BASE].at[i], sides[HEAD].at[j],
+                                            score_of(sites, sides[BASE].at[i], sides[HEAD].at[j])});
+    }
+    SORT(options, most_alike_first);
+    EACH(option, options)
+        if (option->score >= least_score && !option->base->partner && !option->head->partner) {
+            option->base->partner = option->head;
+            option->head->partner = option->base;
+        }
+    mem_free(options.at);
+}
+
+line_pairs line_pairs_by_key(struct site_range range)
+{
+    line_pairs pairs = {0};
+    for (site_range_sort(range); range.count > 0;) {
+        const struct site_range same = site_range_take(&range);
+        PUSH(pairs, (struct line_pair){same, site_range_sum(same)});
+    }
+    return pairs;
+}
+
+line_pairs line_pairs_list(const struct signed_sites *sites, struct site_range range, enum pairing pairing)
 {
     for (size_t i = 0; i < range.count; i++)
         range.at[i].key = (uint32_t)range.at[i].side << 31 | line_key_of(cursor_source(range.at[i].cursor));
-    line_groups found = {0};
-    for (site_range_sort(range); range.count > 0;) {
-        const struct site_range same = site_range_take(&range);
-        PUSH(found, (struct line_group){same, site_range_sum(same), .side = same.at->side});
+    const line_pairs groups = line_pairs_by_key(range);
+    const struct hunks *hunks = sites->edits ? sites->edits->hunks : NULL;
+    const bool uses_numbers = pairing == PAIR_SIMILAR && !sites->base_has_no_callers;
+    struct line *all = mem_alloc(groups.count, sizeof *all), *line = all;
+    struct map by_number = {0};
+    lines uncertain[SIDES] = {0};
+    EACH(group, groups) {
+        const enum side side = group->range.at->side;
+        const struct source_frame *source = cursor_source(group->range.at->cursor);
+        const int64_t number = uses_numbers ? line_number_in_head(hunks, side, source) : 0;
+        *line = (struct line){group->range, side == BASE ? change_negated(group->change) : group->change,
+                              line_key_of(source),
+                              .is_edited = uses_numbers && source && hunks_file(hunks, side, source->file)};
+        if (number == 0) {
+            line->callee = callee_of(site_range_heaviest(group->range, side));
+            PUSH(uncertain[side], line);
+        } else if (side == BASE) {
+            *map_pair_slot(&by_number, (uint64_t)number, 0) = line;
+        } else {
+            line->partner = map_pair_get(&by_number, (uint64_t)number, 0);
+        }
+        line++;
     }
-    if (matching == BY_PLACE_THEN_SUM)
-        match_by_place(&found, sites->edits ? sites->edits->hunks : NULL);
-    cancel_equal_lines(&found);
-    return found;
+    pair_by_score(sites, uncertain, pairing == PAIR_IDENTICAL ? IDENTICAL : 1);
+    /* Base's lines come first, and each of head's takes its partner's key. */
+    for (line = all; line < all + groups.count; line++)
+        for (size_t i = 0; i < line->range.count; i++)
+            line->range.at[i].key =
+                (uint32_t)((line->partner && line->partner < line ? line->partner : line) - all);
+    mem_free(uncertain[BASE].at);
+    mem_free(uncertain[HEAD].at);
+    mem_free(groups.at);
+    mem_free(all);
+    map_free(&by_number);
+    return line_pairs_by_key(range);
 }

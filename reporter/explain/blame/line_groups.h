@@ -1,20 +1,16 @@
-/* Groups a function's entries by line, and matches base's lines with head's. Line numbers shift between the
- * sides, so a match comes from the diff, from the function's layout, or from identical figures. */
+/* Splits a function's entries by line, and pairs base's lines with head's. Line numbers shift between the
+ * sides, so a pair comes from the diff, from the function's layout, or else from the lines' figures. */
 #pragma once
 
 #include "explain/blame/signed_sites.h"
 
-/* One side's entries at one line. */
-struct line_group {
+/* The entries of both sides at one line. A side may have none. */
+struct line_pair {
     struct site_range range;
     struct change change;
-    enum side side;
-    bool changed;               /* in the diff */
-    bool is_certain;            /* the line is known to be unedited, so it can match only itself */
-    struct line_group *partner; /* the same line on the other side, or NULL */
 };
 
-typedef VECTOR(struct line_group) line_groups;
+typedef VECTOR(struct line_pair) line_pairs;
 
 /* The source frame's line, or without debug information its address. `source` may be NULL. */
 uint32_t line_key_of(const struct source_frame *source);
@@ -23,9 +19,10 @@ uint32_t line_key_of(const struct source_frame *source);
  * and `source` may be NULL. */
 int64_t line_number_in_head(const struct hunks *hunks, enum side side, const struct source_frame *source);
 
-enum line_matching { BY_SUM, BY_PLACE_THEN_SUM };
+enum pairing { PAIR_IDENTICAL /* only lines with the same figures */, PAIR_SIMILAR };
 
-/* Sorts the range by the places of its cursors, and lists them, base's first. The caller
- * frees `at`. */
-line_groups line_groups_list(const struct signed_sites *sites, enum line_matching matching,
-                             struct site_range range);
+/* Sorts the range by the lines of its cursors, and lists them. The caller frees `at`. */
+line_pairs line_pairs_list(const struct signed_sites *sites, struct site_range range, enum pairing pairing);
+
+/* Sorts the range by key, and lists the entries of each key. The caller frees `at`. */
+line_pairs line_pairs_by_key(struct site_range range);

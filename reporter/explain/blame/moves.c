@@ -1,21 +1,58 @@
-/* Renames, tail calls and inlining each move allocations between functions, and each has a pass here. */
+/* Renames, inlining and tail calls move allocations from one function to another. A function that is inlined
+ * without debug information, or that ends in a tail call, is missing from the stack, so its allocations show
+ * under a caller. If only one build does that, the other side's entries are moved to the same caller. */
 #include "explain/blame/moves.h"
 
-#include "explain/blame/tail_calls.h"
+#include "explain/blame/line_groups.h"
+
+/* How many functions in a row may be missing from a stack. */
+enum { CALLERS_TRIED = 8 };
+
+/* Each pass divides what is allocated beneath a caller into shares, in its own way. */
+enum pass {
+    BY_CALLERS_LINE, /* one function's, on one side, beneath one line of the caller */
+    ALL_ONE_SIDED,   /* that of all the functions that only one side has */
+    BY_FUNCTION,     /* one function's, as when it is inlined in only some of its callers */
+    PASSES
+};
+
+struct share {
+    struct function_group *from, *to; /* `from` is NULL for several functions */
+    VECTOR(struct signed_site *) entries;
+    struct change change;
+};
+
+struct matcher {
+    struct map groups, shares; /* by function, and by the functions and the line */
+    struct map unpaired;       /* by function and figures: how many of its lines the other side lacks */
+    VECTOR(struct share *) list;
+};
 
 static function_groups group_by_function(struct signed_sites *sites)
 {
-    EACH(signed_site, sites->list)
-        signed_site->key = cursor_source(signed_site->cursor)->function->index;
-    struct site_range rest = {sites->list.at, sites->list.count};
-    site_range_sort(rest);
+    EACH(entry, sites->list)
+        entry->key = cursor_source(entry->cursor)->function->index;
+    const line_pairs sums = line_pairs_by_key((struct site_range){sites->list.at, sites->list.count});
     function_groups groups = {0};
-    while (rest.count > 0) {
-        const struct site_range range = site_range_take(&rest);
-        PUSH(groups, (struct function_group){cursor_source(range.at->cursor)->function, range,
-                                             .change = site_range_sum(range)});
-    }
+    EACH(sum, sums)
+        PUSH(groups, (struct function_group){cursor_source(sum->range.at->cursor)->function, sum->range,
+                                             sum->change});
     return groups;
+}
+
+static bool cancel_out(struct change a, struct change b)
+{
+    return change_is_zero_but_for_peak(change_sum(a, b));
+}
+
+/* A hash collision here can only put a change in the wrong row. */
+static uintptr_t *unpaired_lines(struct matcher *matcher, const struct function_group *group,
+                                 struct change sum)
+{
+    void **slot =
+        map_pair_slot(&matcher->unpaired, (uint64_t)group->function->index << 40 ^ (uint64_t)sum.allocs,
+                      (uint64_t)sum.bytes);
+    return *slot ? *slot : (*slot = NEW(uintptr_t, 0));
 }
 
 static bool is_one_sided(const struct function *function)
@@ -23,151 +60,119 @@ static bool is_one_sided(const struct function *function)
     return !function->seen[BASE] || !function->seen[HEAD];
 }
 
-static void drop_unchanged(function_groups *groups)
+static void add_to_shares(struct matcher *matcher, struct function_group *from, struct signed_site *entry,
+                          enum pass pass)
 {
-    uint32_t kept = 0;
+    struct cursor cursor = entry->cursor;
+    for (unsigned i = 0; i < CALLERS_TRIED && (cursor = cursor_caller(cursor)).stack; i++) {
+        const struct source_frame *source = cursor_source(cursor);
+        struct function_group *to = map_pair_get(&matcher->groups, source->function->index, 0);
+        if (!to || to == from || (!from && is_one_sided(to->function)))
+            continue;
+        void **slot =
+            map_pair_slot(&matcher->shares, (uintptr_t)from,
+                          (uint64_t)to->function->index << 32 |
+                              (pass == BY_CALLERS_LINE ? line_key_of(source) << 1 | entry->side : 0));
+        if (!*slot)
+            PUSH(matcher->list, *slot = NEW(struct share, from, .to = to));
+        struct share *share = *slot;
+        if (share->entries.count == 0 || share->entries.at[share->entries.count - 1] != entry) {
+            PUSH(share->entries, entry);
+            share->change = change_sum(share->change, entry->change);
+        }
+        if (!from)
+            return;
+    }
+}
+
+/* Whether adding `by` brings a count closer to zero. */
+static bool shrinks(int128 allocs, int128 by)
+{
+    return allocs > 0 ? by < 0 && allocs + by > -allocs : by > 0 && allocs + by < -allocs;
+}
+
+/* A share is moved if it cancels the caller's whole change, or one line of the caller that the other side
+ * lacks. The second is a coincidence unless it also brings one of the two functions' changes closer to zero.
+ */
+static bool move_to_caller(struct matcher *matcher, const struct share *share)
+{
+    struct function_group *from = share->from, *to = share->to;
+    const struct change opposite = change_negated(share->change);
+    uintptr_t *unpaired = unpaired_lines(matcher, to, opposite);
+    const bool cancels_line =
+        from && *unpaired > 0 &&
+        (shrinks(to->change.allocs, share->change.allocs) || shrinks(from->change.allocs, opposite.allocs));
+    if (change_is_zero_but_for_peak(share->change) ||
+        !(cancels_line || cancel_out(to->change, share->change)))
+        return false;
+    EACH(entry, share->entries)
+        if (from && cursor_source((*entry)->cursor)->function != from->function)
+            return false;
+    *unpaired -= cancels_line;
+    to->change = change_sum(to->change, share->change);
+    if (from)
+        from->change = change_sum(from->change, opposite);
+    EACH(entry, share->entries)
+        while (cursor_source((*entry)->cursor)->function != to->function)
+            (*entry)->cursor = cursor_caller((*entry)->cursor);
+    return true;
+}
+
+/* Returns whether any entry moved, in which case the groups must be rebuilt. */
+static bool move_to_callers(const struct signed_sites *sites, const function_groups *groups, enum pass pass)
+{
+    struct matcher matcher = {0};
     EACH(group, *groups)
         if (!change_is_zero_but_for_peak(group->change))
-            groups->at[kept++] = *group;
-    groups->count = kept;
+            *map_pair_slot(&matcher.groups, group->function->index, 0) = group;
+    EACH(group, *groups) {
+        if (change_is_zero_but_for_peak(group->change) ||
+            (pass == ALL_ONE_SIDED && !is_one_sided(group->function)))
+            continue;
+        const line_pairs lines = line_pairs_list(sites, group->range, PAIR_IDENTICAL);
+        EACH(line, lines) {
+            const bool is_unpaired = !change_is_zero_but_for_peak(line->change);
+            *unpaired_lines(&matcher, group, line->change) += is_unpaired;
+            for (size_t i = 0; i < line->range.count && (is_unpaired || pass != BY_CALLERS_LINE); i++)
+                add_to_shares(&matcher, pass == ALL_ONE_SIDED ? NULL : group, &line->range.at[i], pass);
+        }
+    }
+    bool moved = false;
+    EACH(share, matcher.list)
+        moved |= move_to_caller(&matcher, *share);
+    return moved;
 }
 
-/* A sort key for functions with equal changes: 0 if only base has it, 1 if only head has it, and 2 if both
- * do. */
-static int kind_of(const struct function_group *group)
-{
-    return !is_one_sided(group->function) ? 2 : group->function->seen[HEAD];
-}
-
-static int by_change(const void *left, const void *right)
-{
-    const struct function_group *a = left, *b = right;
-    const int order = change_order(a->change, b->change);
-    return order ? order : ORDER(kind_of(a), kind_of(b));
-}
-
-/* Detects renames: a function that only base has, and one that only head has, with exactly the same
- * figures. */
+/* Detects renames: a function that only base has, and one that only head has, with exactly the same figures.
+ */
 static void cancel_renames(function_groups *groups, struct blame *blame)
 {
-    drop_unchanged(groups);
-    SORT(*groups, by_change);
-    for (size_t gone = 0, come = 0; gone < groups->count && come < groups->count;) {
-        struct function_group *from = &groups->at[gone], *to = &groups->at[come];
-        if (kind_of(from) != 0 || (kind_of(to) == 1 && change_order(from->change, to->change) < 0)) {
-            gone++;
-        } else if (kind_of(to) != 1 || change_order(from->change, to->change) > 0) {
-            come++;
-        } else {
-            if (change_is_zero_but_for_peak(change_sum(from->change, to->change))) {
+    EACH(from, *groups)
+        for (struct function_group *to = groups->at;
+             !from->function->seen[HEAD] && !change_is_zero_but_for_peak(from->change) &&
+             to < groups->at + groups->count;
+             to++)
+            if (!to->function->seen[BASE] && cancel_out(from->change, to->change)) {
                 if (!from->function->is_unnamed && !to->function->is_unnamed)
                     PUSH(blame->moves, (struct move){from->function, to->function, to->change});
                 from->change = to->change = (struct change){0};
             }
-            gone++, come++;
-        }
-    }
-    drop_unchanged(groups);
 }
 
-/* The change in what a function allocates beneath a caller that both sides have. */
-struct caller_share {
-    uint32_t caller;
-    struct site_range range;
-    struct change change;
-};
-
-static struct cursor two_sided_caller(struct cursor cursor)
+static function_groups cancel_inlining(struct signed_sites *sites)
 {
-    do
-        cursor = cursor_caller(cursor);
-    while (cursor.stack && is_one_sided(cursor_source(cursor)->function));
-    return cursor;
-}
-
-static int by_caller(const void *left, const void *right)
-{
-    return ORDER(((const struct caller_share *)left)->caller, ((const struct caller_share *)right)->caller);
-}
-
-static void move_to_caller(const struct caller_share *share)
-{
-    for (size_t i = 0; i < share->range.count; i++)
-        share->range.at[i].cursor = two_sided_caller(share->range.at[i].cursor);
-}
-
-/* `shares` are the changes of one caller's callees, and `own` is the caller's. Moves the entries of all the
- * callees to the caller if that makes its change zero, or else those of any one callee that does. */
-static bool cancel_shares(const struct caller_share *shares, size_t count, struct change own)
-{
-    struct change all = own;
-    for (size_t i = 0; i < count; i++)
-        all = change_sum(all, shares[i].change);
-    for (size_t i = 0; i < count; i++)
-        if (change_is_zero_but_for_peak(all)) {
-            move_to_caller(&shares[i]);
-        } else if (change_is_zero_but_for_peak(change_sum(own, shares[i].change))) {
-            move_to_caller(&shares[i]);
-            return true;
-        }
-    return change_is_zero_but_for_peak(all);
-}
-
-/* Returns whether any entry moved. */
-static bool fold_into_callers(const function_groups *groups, bool only_one_sided)
-{
-    VECTOR(struct caller_share) shares = {0};
-    struct map owners = {0};
-    EACH(group, *groups) {
-        *map_pair_slot(&owners, group->function->index, 0) = group;
-        if (only_one_sided && !is_one_sided(group->function))
-            continue;
-        struct site_range rest = group->range;
-        for (size_t i = 0; i < rest.count; i++) {
-            const struct source_frame *caller = cursor_source(two_sided_caller(rest.at[i].cursor));
-            rest.at[i].key = caller ? caller->function->index : UINT32_MAX;
-        }
-        for (site_range_sort(rest); rest.count > 0 && rest.at->key != UINT32_MAX;) {
-            const struct site_range range = site_range_take(&rest);
-            PUSH(shares, (struct caller_share){range.at->key, range, site_range_sum(range)});
-        }
-    }
-    SORT(shares, by_caller);
-    bool moved = false;
-    for (size_t first = 0, end = 0; first < shares.count; first = end) {
-        while (end < shares.count && shares.at[end].caller == shares.at[first].caller)
-            end++;
-        const struct function_group *owner = *map_pair_slot(&owners, shares.at[first].caller, 0);
-        /* If the caller has no change of its own, two callees that both sides have merely traded allocations,
-         * and both keep their rows. */
-        if (owner || only_one_sided)
-            moved |=
-                cancel_shares(&shares.at[first], end - first, owner ? owner->change : (struct change){0});
-    }
-    mem_free(shares.at);
-    map_free(&owners);
-    return moved;
+    USE_ARENA(sites->scratch);
+    function_groups groups = group_by_function(sites);
+    for (enum pass pass = 0; pass < PASSES && !sites->blame->is_whole; pass++)
+        if (move_to_callers(sites, &groups, pass))
+            groups = group_by_function(sites);
+    return groups;
 }
 
 function_groups moves_cancel(struct signed_sites *sites, struct blame *blame)
 {
-    function_groups groups = group_by_function(sites);
-    if (blame->is_whole)
-        return groups;
-    cancel_renames(&groups, blame);
-    /* Without debug information, what an inlined function allocates shows under its caller. A function that
-     * only one side has is tried first, and then one that is inlined in some of its callers only. */
-    for (unsigned pass = 0; pass < 3; pass++)
-        if (pass == 0 ? tail_calls_cancel(sites, &groups) : fold_into_callers(&groups, pass == 1)) {
-            mem_free(groups.at);
-            groups = group_by_function(sites);
-            blame->moves.count = 0;
-            cancel_renames(&groups, blame);
-        }
-    function_groups all = group_by_function(sites);
-    EACH(group, all)
-        if (change_is_zero_but_for_peak(group->change))
-            PUSH(groups, *group);
-    mem_free(all.at);
+    function_groups groups = cancel_inlining(sites);
+    if (!blame->is_whole)
+        cancel_renames(&groups, blame);
     return groups;
 }

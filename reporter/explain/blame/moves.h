@@ -3,5 +3,6 @@
 
 #include "explain/blame/signed_sites.h"
 
-/* A group for each function, changed or not. Renamed functions are added to the blame's moves instead. */
+/* Returns a group for each function, in the scratch arena. A function that was only renamed has no change,
+ * and is added to the blame's moves. */
 function_groups moves_cancel(struct signed_sites *sites, struct blame *blame);

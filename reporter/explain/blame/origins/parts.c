@@ -55,7 +55,7 @@ static void add_line(parts *all, const struct function *function, const struct l
 void parts_add(parts *all, const struct signed_sites *sites, const resized_types *types,
                const struct function_group *group)
 {
-    const line_pairs lines = line_pairs_list(sites, group->range);
+    const line_pairs lines = line_pairs_list(sites, group->range, PAIR_SIMILAR);
     EACH(line, lines) {
         const struct edit *type = resized_types_explain(types, sites, line);
         USE_ARENA(sites->scratch);

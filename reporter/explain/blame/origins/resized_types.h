@@ -1,7 +1,7 @@
 /* The types whose size differs between the two builds, and whether one explains a change in bytes. */
 #pragma once
 
-#include "explain/blame/line_pairs.h"
+#include "explain/blame/line_groups.h"
 
 struct resized_type {
     const char *name;
