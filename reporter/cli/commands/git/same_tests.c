@@ -96,9 +96,18 @@ static struct error *explain_with_test_edits(const struct job *job, const rows *
     return NULL;
 }
 
-/* `third` is built, or else NULL. */
+static bool holds_every_regression(const struct held_runs *plan, const struct verdict *verdict)
+{
+    EACH(row, verdict->rows)
+        if ((*row)->regressed && !map_get(&plan->held, (*row)->key))
+            return false;
+    return true;
+}
+
+/* `third` is built, or else NULL. If `*result` has the report of an earlier try, it is replaced only if all
+ * the tests that regressed in it ran in this third tree. */
 static struct error *compare_with(const struct job *job, struct ab_session session, const struct tree *third,
-                                  struct report **report)
+                                  struct report **result)
 {
     struct held_runs plan = {.reused_dump = job->request->reused_dump, .test_hunks = job->test_hunks};
     if (third)
@@ -108,14 +117,18 @@ static struct error *compare_with(const struct job *job, struct ab_session sessi
     session.record_side = held_runs_record;
     session.record_context = &plan;
     const struct hunks *hunks = hunks_for(job, third != NULL);
-    TRY(interleaved_compare(job->request->options, &job->workspace->recorder, &session, hunks, report));
-    (*report)->trees = hunks;
+    struct report *report;
+    TRY(interleaved_compare(job->request->options, &job->workspace->recorder, &session, hunks, &report));
+    if (*result && !holds_every_regression(&plan, (*result)->verdict))
+        return NULL;
+    *result = report;
+    report->trees = hunks;
     if (job->changes.edited.count + job->changes.added.count == 0)
         return NULL;
-    const rows edited = held_report_edited_rises(*report, &plan, &job->changes);
+    const rows edited = held_report_edited_rises(report, &plan, &job->changes);
     if (edited.count > 0)
-        TRY(explain_with_test_edits(job, &edited, *report));
-    held_report_revise(*report, &plan, &job->changes, &edited, job->code_hunks,
+        TRY(explain_with_test_edits(job, &edited, report));
+    held_report_revise(report, &plan, &job->changes, &edited, job->code_hunks,
                        third && third != &job->changes.held);
     return NULL;
 }
@@ -136,6 +149,7 @@ struct error *same_tests_compare(struct workspace *workspace, const struct chang
                                  const struct ab_session *session, struct report **report)
 {
     struct job job = {workspace, .request = request};
+    *report = NULL;
     TRY(find_changes(&job));
     const struct test_changes *changes = &job.changes;
     if (changes->edited.count + changes->added.count == 0)
@@ -146,7 +160,6 @@ struct error *same_tests_compare(struct workspace *workspace, const struct chang
 
     const bool is_built = changes->edited.count > 0 && !build_third(&job, &changes->held);
     TRY(subprocess_check_stop());
-    *report = NULL;
     if (is_built || changes->edited.count == 0)
         TRY(compare_with(&job, *session, is_built ? &changes->held : NULL, report));
     /* A new data file may give an old test more to do, and a new source file may clash with a held one. */

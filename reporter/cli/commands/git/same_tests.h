@@ -2,7 +2,9 @@
  * base's test files. */
 #pragma once
 
-#include "cli/commands/git/change.h"
+#include "cli/commands/git/request.h"
+#include "cli/commands/git/workspace.h"
+#include "model/report.h"
 
 /* Takes the place of interleaved_compare. The session has the sides of base and head. The report's diff
  * leaves out the changes to the tests. */
