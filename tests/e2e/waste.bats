@@ -77,19 +77,16 @@ findings() {
     for level in -O0 -O2; do
         g++ -std=c++17 $level -g -I"$ROOT/shim" -o containers "$SOURCES/containers.cpp"
         waste ./containers
-        same "$(findings)" '["changed_object","scratch",400,20700]
-["extended_copy","scratch",100,9600]
-["extended_copy","scratch",300,28800]
+        same "$(findings)" '["extended_copy","scratch",100,9600]
 ["local","scratch",100,20000]
 ["loop_by_value","duplicate",300,9300,"text"]
 ["numbers","growth",400,6000,64]
 ["numbers","scratch",100,6400]
 ["object","duplicate",700,30000,"text"]
+["on_heap","duplicate",800,42800,"text"]
 ["rehashed","growth",200,33600,472]
 ["rehashed","scratch",4100,111200]
-["reordered_copy","scratch",100,9600]
 ["short_strings","duplicate",300,28800,"main"]
-["shortened_copy","scratch",100,9600]
 ["stored","movable",400,18900,"text"]
 ["strings","growth",300,22400,256]'
     done

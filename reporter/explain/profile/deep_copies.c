@@ -1,11 +1,15 @@
 /* Groups the stacks beneath each call that copies, and estimates which share of the calls was needless. */
 #include "explain/profile/deep_copies.h"
 
+#include "base/text.h"
+#include "load/frames/operation.h"
+
 #include <math.h>
 
 struct deep_copy {
     stack_wastes stacks;
     const struct stack_waste *root; /* the stack that was seen first, which allocates once in each call */
+    struct stack_waste *holder;     /* allocates the object that the copy is constructed in; or NULL */
     struct copy_evidence evidence;
     struct map root_ends; /* the lines of the blamed function at which the root's blocks are freed */
 };
@@ -74,13 +78,20 @@ static void judge(const struct deep_copy *copy)
     const struct copy_evidence *evidence = &copy->evidence;
     const long double calls = copy->root->allocs, duplicates = evidence->duplicate.blocks,
                       moves = evidence->movable.blocks;
-    if (duplicates + moves == 0 || (copy->stacks.count == 1 && !evidence->has_members))
+    /* A container that had to be copied cannot be put on the stack or in one buffer. */
+    if (copy->stacks.count > 1 && evidence->changed + evidence->original_gone > 0)
+        EACH(stack, copy->stacks)
+            (*stack)->kinds[WASTE_SCRATCH] = (struct waste){0};
+    if (duplicates + moves == 0)
         return;
     const long double unchanged = fmaxl(0, 1 - evidence->changed / calls);
     const long double outlived = duplicates / (duplicates + moves + evidence->original_gone);
     const long double duplicate = fminl(duplicates / calls, unchanged * outlived);
-    EACH(stack, copy->stacks)
-        revise(*stack, evidence, duplicate, fminl(moves / calls, 1 - duplicate));
+    if (copy->holder)
+        revise(copy->holder, evidence, duplicate * fminl(1, calls / copy->holder->allocs), 0);
+    if (copy->stacks.count > 1 || evidence->has_members)
+        EACH(stack, copy->stacks)
+            revise(*stack, evidence, duplicate, fminl(moves / calls, 1 - duplicate));
 }
 
 /* The key is the call that frees a block, the callers, and the size of the block, as a node's is fixed. */
@@ -118,21 +129,43 @@ static void add_changes_of_shape(const placed_observations *observations)
     map_free(&destructors);
 }
 
+/* An inlined copy has several calls of the allocator in the blamed frame, so the key is the line. */
+static void **call_of(struct map *by_call, const struct stack_waste *stack)
+{
+    const struct source_frame *source = cursor_source(stack->blamed);
+    return map_pair_slot(by_call, caller_of(stack->blamed) << 32 | source->function->index,
+                         (uint64_t)source->line);
+}
+
+/* `make_shared<T>(original)` and `new T(original)` allocate one more block, outside the copy constructor. A
+ * plain `new` counts only beside a copy of the user's own class: `new Node(name)` may copy a string too. */
+static bool holds(const struct stack_waste *stack, const struct deep_copy *copy)
+{
+    const struct stack_table *stack_table = stack->blamed.stack_table;
+    const char *operation = operation_beneath(stack_table, stack->stack),
+               *copying = operation_beneath(stack_table, copy->root->stack);
+    if (!copying || stack->smallest != stack->largest || stack->stack > copy->root->stack)
+        return false;
+    return operation ? text_starts(operation, "std::make_") && text_same(operation, copying)
+                     : text_ends(copying, " copy") && !text_starts(copying, "std::");
+}
+
 void deep_copies_judge(const stack_wastes *stacks, const placed_observations *observations)
 {
     struct map by_call = {0};
     VECTOR(struct deep_copy *) copies = {0};
-    EACH(each, *stacks) {
-        const struct cursor blamed = (*each)->blamed;
-        if ((*each)->allocs == 0 || !deep_copies_include(blamed.stack_table, (*each)->stack))
+    EACH(stack, *stacks) {
+        if ((*stack)->allocs == 0 || !deep_copies_include((*stack)->blamed.stack_table, (*stack)->stack))
             continue;
-        /* An inlined copy has several calls of the allocator in the blamed frame, all on one line. */
-        const struct source_frame *source = cursor_source(blamed);
-        void **slot = map_pair_slot(&by_call, caller_of(blamed) << 32 | source->function->index,
-                                    (uint64_t)source->line);
+        void **slot = call_of(&by_call, *stack);
         if (!*slot)
             PUSH(copies, *slot = NEW(struct deep_copy));
-        add_stack(*slot, *each);
+        add_stack(*slot, *stack);
+    }
+    EACH(stack, *stacks) {
+        struct deep_copy *copy = copies.count > 0 && !(*stack)->deep_copy ? *call_of(&by_call, *stack) : NULL;
+        if (copy && (*stack)->allocs > 0 && holds(*stack, copy))
+            copy->holder = *stack;
     }
     add_changes_of_shape(observations);
     EACH(copy, copies) {

@@ -5,13 +5,17 @@
 #include "explain/profile/waste.h"
 
 /* A pool is a larger change than the other cures, so it is advised only for this many blocks. */
-enum { LEAST_POOL = 64 };
+enum { LEAST_POOL = 64, POOL_CHUNK = 64 << 10 };
+
+struct line_total {
+    int64_t allocs, bytes;
+};
 
 struct collection {
     struct lines lines;
     struct map numbers; /* of the findings, from 1, by line and kind */
     findings findings;
-    VECTOR(int64_t) line_allocs; /* by the number of the line */
+    VECTOR(struct line_total) line_totals; /* by the number of the line */
 };
 
 /* Pools are told apart by the size of their blocks too. */
@@ -43,12 +47,22 @@ static struct finding *finding_for(struct collection *collection, const struct w
     return &collection->findings.at[(uintptr_t)*slot - 1];
 }
 
-static int64_t *line_allocs(struct collection *collection, uint32_t stack)
+static struct line_total *line_total(struct collection *collection, uint32_t stack)
 {
     const size_t number = lines_number(&collection->lines, stack);
-    while (number >= collection->line_allocs.count)
-        PUSH(collection->line_allocs, 0);
-    return &collection->line_allocs.at[number];
+    while (number >= collection->line_totals.count)
+        PUSH(collection->line_totals, (struct line_total){0});
+    return &collection->line_totals.at[number];
+}
+
+/* A pool that suits most blocks of a line serves the others too, if they have the same size. It makes
+ * allocations of its own. */
+static void complete_pool(struct waste *pool, const struct line_total *line)
+{
+    if (pool->blocks > line->allocs / 2 && (int128)line->allocs * pool->size == line->bytes)
+        pool->blocks = line->allocs;
+    pool->allocs = pool->blocks - (int64_t)((int128)pool->blocks *
+                                            (pool->size < POOL_CHUNK ? pool->size : POOL_CHUNK) / POOL_CHUNK);
 }
 
 /* One line may serve callers whose blocks differ widely. The size to reserve leaves out the largest of them,
@@ -77,13 +91,19 @@ static void choose_sizes(struct collection *collection, wastes all)
 
 static void add_whole(struct collection *collection, const struct window *whole, wastes all)
 {
-    EACH_SITE(site, group, whole)
-        *line_allocs(collection, site->stack) += site->allocs;
+    EACH_SITE(site, group, whole) {
+        struct line_total *line = line_total(collection, site->stack);
+        line->allocs += site->allocs;
+        line->bytes += site->bytes;
+    }
     SORT(all, most_blocks_first);
-    EACH(waste, all) {
-        struct finding *finding = finding_for(collection, waste);
-        waste_add(&finding->waste, waste);
-        finding->line_allocs = *line_allocs(collection, waste->stack);
+    EACH(waste, all)
+        waste_add(&finding_for(collection, waste)->waste, waste);
+    EACH(finding, collection->findings) {
+        const struct line_total *line = line_total(collection, finding->waste.stack);
+        finding->line_allocs = line->allocs;
+        if (finding->waste.kind == WASTE_POOL)
+            complete_pool(&finding->waste, line);
     }
     choose_sizes(collection, all);
 }

@@ -10,7 +10,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum { POOL_CHUNK = 64 << 10, MOST_GROWTH_STEPS = 32 };
+enum { MOST_GROWTH_STEPS = 32 };
 
 struct window_waste {
     const struct stack_table *stack_table;
@@ -191,15 +191,22 @@ static void find_final_sizes(struct window_waste *sums)
             (*stack)->kinds[WASTE_GROWTH].size = (*stack)->final_size;
 }
 
+/* The buffer of a string or a vector has one size only by chance, and cannot easily come from a pool. */
+static bool is_buffer(const struct stack_waste *stack)
+{
+    const char *operation = operation_beneath(stack->blamed.stack_table, stack->stack);
+    return operation && fnmatch("*@(string|String|vector|Vec|vec!|format!)*", operation, FNM_EXTMATCH) == 0;
+}
+
 static void advise_pool(struct stack_waste *stack)
 {
     int64_t blocks = stack->allocs;
     for (enum waste_kind kind = 0; kind < WASTE_SCRATCH; kind++)
         blocks -= stack->kinds[kind].blocks;
-    if (blocks > 0 && stack->smallest == stack->largest && stack->in_bulk > stack->allocs / 2)
-        stack->kinds[WASTE_POOL] =
-            (struct waste){WASTE_POOL, stack->stack, .blocks = blocks,
-                           .allocs = blocks - stack->bytes / POOL_CHUNK, .size = stack->largest};
+    if (blocks > 0 && stack->smallest == stack->largest && stack->in_bulk > stack->allocs / 2 &&
+        !is_buffer(stack))
+        stack->kinds[WASTE_POOL] = (struct waste){WASTE_POOL, stack->stack, .blocks = blocks,
+                                                  .allocs = blocks, .size = stack->largest};
 }
 
 static bool is_in_libc(const struct source_frame *source)
