@@ -62,8 +62,8 @@ static const char *rest_text(const findings *all, size_t shown)
             PUSH(parts, text_format("%s %s", waste_kind_names[kind],
                                     sums[kind].allocs > 0 ? number_visible(sums[kind].allocs)
                                                           : size_text(sums[kind].bytes)));
-    return text_format("and %zu more (%s); a larger --top lists them", all->count - shown,
-                       text_join(&parts, ", "));
+    return text_format("and %zu more, which a larger --top lists. Allocations by kind: %s",
+                       all->count - shown, text_join(&parts, ", "));
 }
 
 void findings_write(const struct destination *destination, const struct listing *listing)

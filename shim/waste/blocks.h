@@ -7,7 +7,7 @@
 /* Flags that any thread may set, atomically. */
 enum {
     BLOCK_IS_ORIGINAL = 1, /* it has been copied, so the thread that frees the copy may read it */
-    BLOCK_IS_GUARDED = 2,  /* mprotect has made some of it unreadable */
+    BLOCK_IS_GUARDED = 2,  /* some of it cannot be read, as after mprotect */
     BLOCK_IS_REACHED = 4,  /* by the search for leaks */
 };
 

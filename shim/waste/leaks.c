@@ -102,11 +102,23 @@ static void find_loader_frames(void)
             search.loader_frames[search.loader_frame_count++] = frame->id;
 }
 
+/* A heap that is destroyed as a whole, as by mi_heap_destroy, can take its pages with it. */
+static bool is_still_mapped(const struct block *block)
+{
+    static uintptr_t readable[4096];
+    const uintptr_t start = (uintptr_t)LOAD_ACQUIRE(block->start), page = start >> PAGE_SHIFT;
+    if (readable[page % LENGTH(readable)] != page && address_is_readable(start))
+        readable[page % LENGTH(readable)] = page;
+    return readable[page % LENGTH(readable)] == page;
+}
+
 /* The dynamic loader's blocks, such as dynamic TLS, hang from memory that it mapped before the shim started.
  * A block that is marked already was allocated by another thread after the search began. */
-static void push_if_root(struct block *block)
+static void prepare_block(struct block *block)
 {
     struct site *site = sites_by_id(block->site);
+    if (!is_still_mapped(block))
+        __atomic_or_fetch(&block->flags, BLOCK_IS_GUARDED, __ATOMIC_RELAXED);
     bool is_root = block->flags & BLOCK_IS_REACHED;
     for (size_t i = 0; site && i < search.loader_frame_count; i++)
         is_root |= search.loader_frames[i] == sites_waste(site)->frame;
@@ -153,7 +165,7 @@ static void find_under_lock(void *allocator)
         return;
     search.is_complete = true;
     find_loader_frames();
-    each_block(push_if_root);
+    each_block(prepare_block);
     if (search.has_own_blocks) {
         const bool has_all_roots = roots_each(allocator, scan_range);
         scan_pending();

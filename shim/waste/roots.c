@@ -49,7 +49,9 @@ static void remove_range(void *arg)
 {
     const struct mapped_range *gone = arg;
     struct mapped_range rest = {0};
-    for (struct mapped_range **link = &mappings, *range; (range = *link);) {
+    bool is_done = false;
+    for (struct mapped_range **link = &mappings, *range; !is_done && (range = *link);) {
+        is_done = range->start <= gone->start && range->end >= gone->end;
         if (range->start < gone->start && range->end > gone->end)
             rest = (struct mapped_range){.start = gone->end, .end = range->end};
         if (range->start < gone->start && range->end > gone->start)
