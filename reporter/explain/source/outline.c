@@ -252,6 +252,12 @@ static void read_value(struct reader *reader, struct scope *scope, const struct 
         if (header->has_value)
             read_header(reader, scope);
     }
+    /* Rust's tuple struct, as in `struct Pair(u8, u8);`, is a type without braces. */
+    if (header->function && header->keyword == header->function - 1)
+        define(reader, scope,
+               (struct definition){DEFINES_TYPE, name_of(header->function), .first = header->first,
+                                   .last = reader->at - 1,
+                                   .hash = hash_of(header->first, reader->at - 1, 0)});
     if (!header->variable || header->function)
         return;
     scope->members_hash = hash_of(header->first, reader->at - 1, scope->members_hash);

@@ -9,15 +9,16 @@
 enum relevance {
     IS_THE_CALL = 55,
     CONTROLS_THE_CALL = 40,
+    RETURNS_EARLY = 32,
     MOST_FOR_NAMES = 30,
-    RETURNS_EARLY = 20,
 
-    RELEASES = 80, /* for a lifetime; half as much for a `return`, which may skip a release */
-    RESERVES = 70, /* for growth; half as much if the line shares no name with the stack */
-    NAMES_A_SIZE = 8,
+    RELEASES = 80,    /* for a lifetime; half as much for a `return`, which may skip a release */
+    RESERVES = 70,    /* for growth; half as much if the line shares no name with the stack */
+    SETS_A_SIZE = 20, /* for sizes; otherwise half as much */
 };
 
-enum { SHARED_NAME = 12, SHARED_MEMBER = 8, ASSIGNED_NAME = 8 };
+/* A name that two lines share counts for more the longer it is, since long names are rare. */
+enum { FOR_EACH_LETTER = 2, MOST_FOR_A_NAME = 20, ASSIGNED_NAME = 8 };
 
 /* One side's version of an edited line. */
 struct edited_line {
@@ -31,19 +32,32 @@ struct edited_line {
 
 typedef VECTOR(struct edited_line) edited_lines;
 
-/* Whether any identifier has one of the parts in it, as `list_free` has "free". */
-static bool has_part(struct token_range words, const char *const *parts)
+/* Whether the word is followed by `=`, `+=` or the like, and not by `==`. */
+static bool is_assigned(const struct token *word, struct token_range words)
 {
-    for (const struct token *token = words.first; token < words.end; token++)
-        for (const char *const *part = parts;
-             *part && token->kind == TOKEN_WORD && !token_is(token, "size_t"); part++)
+    const struct token *next = word + 1;
+    next += next < words.end && next->kind == TOKEN_SYMBOL && strchr("+-*/|", *next->at);
+    return next < words.end && token_is(next, "=") && next->at[1] != '=';
+}
+
+/* Whether an identifier has one of the parts in it, as `list_free` has "free". With `only_actions`, it must
+ * be called or assigned. */
+static bool has_part(struct token_range words, bool only_actions, const char *const *parts)
+{
+    for (const struct token *token = words.first; token < words.end; token++) {
+        if (token->kind != TOKEN_WORD || token_is(token, "size_t") ||
+            (only_actions && !is_assigned(token, words) &&
+             (token + 1 == words.end || !token_is(token + 1, "("))))
+            continue;
+        for (const char *const *part = parts; *part; part++)
             for (size_t length = strlen(*part), at = 0; at + length <= token->length; at++)
                 if (strncasecmp(token->at + at, *part, length) == 0)
                     return true;
+    }
     return false;
 }
 
-#define HAS_PART(words, ...) has_part(words, (const char *const[]){__VA_ARGS__, NULL})
+#define PARTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static bool has_exit(struct token_range words)
 {
@@ -90,14 +104,19 @@ static struct edited_line line_of(const struct source_file *version, const struc
         words,
         controlled_by(version->outline, line->number),
         .releases =
-            HAS_PART(words, "free", "delete", "release", "destroy", "dealloc", "unref", "decref", "drop",
-                     "forget", "leak", "dispose", "clear", "clean", "close", "reset", "erase"),
-        .reserves = definition->kind == DEFINES_FUNCTION &&
-                    HAS_PART(words, "reserve", "capacity", "prealloc", "presize", "resize", "shrink"),
-        .names_size = HAS_PART(words, "alloc", "size", "cap", "reserve", "clone", "copy", "dup", "move")};
+            has_part(words, false,
+                     PARTS("free", "delete", "release", "destroy", "dealloc", "unref", "decref", "drop",
+                           "forget", "leak", "dispose", "clear", "clean", "close", "reset", "erase")),
+        .reserves =
+            definition->kind == DEFINES_FUNCTION &&
+            has_part(words, true,
+                     PARTS("reserve", "capacity", "prealloc", "presize", "resize", "shrink", "clear")),
+        .names_size =
+            definition->kind == DEFINES_VALUE ||
+            has_part(words, false, PARTS("alloc", "size", "cap", "reserve", "clone", "copy", "dup", "move"))};
 }
 
-/* Adds one version's lines of a hunk. In a type, only those that declare a member count. */
+/* Adds one version's lines of a hunk. In a type of several lines, only those that declare a member count. */
 static void add_hunk(edited_lines *lines, const struct source_file *file, const struct definition *definition,
                      const struct source_file *version, const struct hunk *hunk)
 {
@@ -108,7 +127,8 @@ static void add_hunk(edited_lines *lines, const struct source_file *file, const 
         const int64_t place = side == own ? number : hunk->first[own];
         const bool is_before = side != own && hunk->count[own] == 0 && place == definition->first->line;
         if (place < definition->first->line || place > definition->last->line || is_before ||
-            (definition->kind == DEFINES_TYPE && !outline_find(version->outline, DEFINES_VALUE, number)))
+            (definition->kind == DEFINES_TYPE && definition->first->line < definition->last->line &&
+             !outline_find(version->outline, DEFINES_VALUE, number)))
             continue;
         const struct changed_line *line = changed_file_line(version->changes, number);
         if (line && has_code(outline_line(version->outline, number)))
@@ -174,27 +194,22 @@ static bool is_member(const struct token *word, struct token_range words)
             (token_is(word - 1, ".") || (token_is(word - 1, ">") && word[-1].at + 1 == word->at)));
 }
 
-/* Whether the word is followed by `=`, `+=` or the like, and not by `==`. */
-static bool is_assigned(const struct token *word, struct token_range words)
-{
-    const struct token *next = word + 1;
-    next += next < words.end && next->kind == TOKEN_SYMBOL && strchr("+-*/|", *next->at);
-    return next < words.end && token_is(next, "=") && next->at[1] != '=';
-}
-
 static int shared_names(struct token_range words, const struct stack_clues *clues)
 {
-    int sum = 0;
+    int sum = 0, member = 0;
     for (const struct token *token = words.first; token < words.end; token++) {
         const struct token_range word = {token, token + 1};
         if (!is_name(token) || contains((struct token_range){words.first, token}, word))
             continue;
+        const int weight = token->length < MOST_FOR_A_NAME / FOR_EACH_LETTER
+                               ? (int)token->length * FOR_EACH_LETTER
+                               : MOST_FOR_A_NAME;
         if (contains(clues->call, word) || contains(clues->allocation, word))
-            sum += SHARED_NAME + (is_assigned(token, words) ? ASSIGNED_NAME : 0);
+            sum += weight + (is_assigned(token, words) ? ASSIGNED_NAME : 0);
         else if (is_member(token, words) && contains(clues->allocator, word))
-            sum += SHARED_MEMBER;
+            member = weight / 2 > member ? weight / 2 : member;
     }
-    return sum < MOST_FOR_NAMES ? sum : MOST_FOR_NAMES;
+    return sum + member < MOST_FOR_NAMES ? sum + member : MOST_FOR_NAMES;
 }
 
 static int control_over(const struct edited_line *line, const struct stack_clues *clues)
@@ -205,13 +220,17 @@ static int control_over(const struct edited_line *line, const struct stack_clues
         return IS_THE_CALL;
     if (contains(line->controlled, clues->call))
         return CONTROLS_THE_CALL;
-    return line->place <= clues->line && (has_exit(line->controlled) || has_exit(line->words)) ? RETURNS_EARLY
-                                                                                               : 0;
+    return line->place <= clues->line && has_exit(line->controlled.first ? line->controlled : line->words)
+               ? RETURNS_EARLY
+               : 0;
 }
 
 static int relevance_of(const struct edited_line *line, const struct stack_clues *clues)
 {
     const int names = shared_names(line->words, clues), control = control_over(line, clues);
+    /* A condition decides how often something runs, and not how large it is. */
+    if (clues->symptom == SYMPTOM_SIZES && (line->controlled.first || control > 0) && control != IS_THE_CALL)
+        return 0;
     int relevance = (names > control ? names : control) / (line->is_moved ? 2 : 1);
     if (clues->symptom == SYMPTOM_LIFETIMES)
         return relevance + (line->releases          ? RELEASES
@@ -220,7 +239,9 @@ static int relevance_of(const struct edited_line *line, const struct stack_clues
                                (line->is_moved ? 2 : 1);
     if (clues->symptom == SYMPTOM_GROWTH && line->reserves && !line->is_moved)
         return relevance + (names > 0 ? RESERVES : RESERVES / 2);
-    return relevance + (line->names_size && control < CONTROLS_THE_CALL ? NAMES_A_SIZE : 0);
+    return relevance + (line->names_size && control < CONTROLS_THE_CALL
+                            ? SETS_A_SIZE / (clues->symptom == SYMPTOM_SIZES ? 1 : 2)
+                            : 0);
 }
 
 /* Of two lines that are as relevant, the better is head's, and then the nearer to the call. */

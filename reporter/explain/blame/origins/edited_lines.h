@@ -5,7 +5,8 @@
 
 /* What has changed at the line that allocates. */
 enum symptom {
-    SYMPTOM_REQUESTS,  /* how often or how much it allocates */
+    SYMPTOM_SIZES,     /* how large its blocks are, but not how many */
+    SYMPTOM_COUNTS,    /* how many blocks it allocates */
     SYMPTOM_GROWTH,    /* the same, and it enlarges a container */
     SYMPTOM_LIFETIMES, /* only when its blocks are freed */
 };

@@ -40,7 +40,7 @@ static struct origin *describe(const struct job *job, struct place place, struct
         const bool is_here =
             frame_edit_of(job->sites->edits, origin->side, origin->chain.at[0])->line_is_edited;
         /* Where a type's size explains the change, an edit on another line is a bystander. */
-        if (is_here || !place.declaration) {
+        if (is_here || !place.declaration || !place.declaration->text) {
             origin->mark = is_here ? MARK_LINE : MARK_FUNCTION;
             origin->edit = suspect_edit(&job->context->finder, &shown);
         }

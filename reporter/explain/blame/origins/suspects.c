@@ -3,8 +3,8 @@
  *   - how the edit is linked to the stack (enum link);
  *   - the relevance of its line to the stack's statement (edited_lines.c);
  *   - a penalty for the number of callers between the link and the allocation;
- *   - what became of the window's other stacks through the same call, as in spectrum-based fault
- * localisation: if they changed too the edit is more likely, and if they stayed the same it is less so. */
+ *   - a penalty for the share of the window's stacks through the same call that did not change, as in
+ *     spectrum-based fault localisation. */
 #include "explain/blame/origins/suspects.h"
 
 #include "base/text.h"
@@ -14,37 +14,34 @@
 #include <math.h>
 
 enum link {
-    NAMED_BY_STATEMENT = 50, /* the frame's statement calls the edited function, or uses the constant */
-    IN_FUNCTION = 45,        /* the edit is in the frame's function */
-    NAMED_BY_FUNCTION = 35,
-    CHANGED_WINDOW = 35, /* the edit is behind more of this window's change than any other */
-    ONLY_EDIT = 12,      /* the diff edits no other definition */
-    RAN = 8,             /* the edited function is in some stack */
+    DIRECT =
+        45, /* the edit is in the frame's function, in a constant of it, or in what its statement names */
+    CALLED_BY_FUNCTION = 35, /* it is in a function that another statement of the frame's function calls */
+    CHANGED_WINDOW = 35,     /* the edit is behind more of this window's change than any other */
+    ONLY_EDIT = 12,          /* the diff edits no other definition */
+    RAN = 8,                 /* the edited function is in some stack */
 };
 
 enum {
     LEAST_SCORE = 12,
-    MOST_FOR_DEPTH = 30,    /* half of this at three callers out */
-    MOST_FOR_SPECTRUM = 20, /* either way */
-    NEW_CALL = 15,          /* only one side makes the frame's call */
-    IN_WRAPPER = 10,        /* a penalty */
-    UNPARSED_LINE = 55,     /* the relevance of a frame's own line in a file that has no outline */
+    MOST_FOR_DEPTH = 30, /* half of this at three callers out */
+    MOST_FOR_SPECTRUM = 25,
+    IN_WRAPPER = 10,    /* a penalty */
+    UNPARSED_LINE = 55, /* the relevance of a frame's own line where the outline has no function */
 };
 
-/* What became of the stacks that pass through one call, or that allocate at one line. */
+/* What became of the stacks that pass through one call. */
 struct tally {
-    struct change change;
     unsigned changed, unchanged;
-    bool is_on[SIDES];
 };
 
 /* The entries of both sides that have the same functions and lines in their stacks. */
 struct path {
     struct suspect suspect; /* first, so that an entry's suspect leads back to its path */
-    struct tally tally;
-    const struct tally *line;
+    struct change change;
+    const struct change *line;       /* the change of all the stacks that allocate at its line */
     const struct signed_site *entry; /* one of head's, if it has any */
-    bool grows, is_changed;
+    bool is_on[SIDES], grows, is_changed;
 };
 
 struct search {
@@ -114,7 +111,7 @@ static void add_entry(struct search *search, struct signed_site *entry)
         hashes[1] += hashes[0];
     }
     const struct source_frame *blamed = cursor_source(entry->cursor);
-    struct tally *line = find_or_add(
+    struct change *line = find_or_add(
         search, &search->lines,
         line_identity(blamed, frame_edit_of(search->finder->edits, entry->side, blamed)), 0, sizeof *line);
     struct path *path =
@@ -126,18 +123,18 @@ static void add_entry(struct search *search, struct signed_site *entry)
     path->line = line;
     path->grows = path->grows || entry->site->reallocs > 0 ||
                   operation_grows(entry->cursor.stack_table, entry->site->stack);
-    path->tally.is_on[entry->side] = true;
-    path->tally.change = change_sum(path->tally.change, entry->change);
-    line->change = change_sum(line->change, entry->change);
+    path->is_on[entry->side] = true;
+    path->change = change_sum(path->change, entry->change);
+    *line = change_sum(*line, entry->change);
     entry->suspect = &path->suspect;
 }
 
 /* A share of the peak also changes when other code moves the peak, so it counts only if the peak is
  * explained. */
-static bool has_changed(const struct search *search, const struct tally *tally)
+static bool has_changed(const struct search *search, struct change change)
 {
-    return search->sites->blame->explains[AXIS_PEAK] ? !change_is_zero(tally->change)
-                                                     : !change_is_zero_but_for_peak(tally->change);
+    return search->sites->blame->explains[AXIS_PEAK] ? !change_is_zero(change)
+                                                     : !change_is_zero_but_for_peak(change);
 }
 
 static void add_to_calls(struct search *search, const struct path *path)
@@ -149,8 +146,6 @@ static void add_to_calls(struct search *search, const struct path *path)
         struct tally *call = find_or_add(search, &search->calls, walk.line, walk.callee, sizeof *call);
         call->changed += path->is_changed;
         call->unchanged += !path->is_changed;
-        for (enum side side = 0; side < SIDES; side++)
-            call->is_on[side] |= path->tally.is_on[side];
     }
 }
 
@@ -211,9 +206,10 @@ static struct suspect suspect_inside(const struct question *question, const stru
     if (frame->function_is_edited)
         rated = rate(question, frame->file, frame->function, walk);
     else if (frame->line_is_edited)
-        rated = (struct rated_edit){frame->bare_line, frame->file->outline ? 0 : UNPARSED_LINE};
+        rated = (struct rated_edit){
+            frame->bare_line, frame->file->outline && !walk->source->function->is_rust ? 0 : UNPARSED_LINE};
     return (struct suspect){SUSPECT_IN_STACK, rated.edit, walk->source->function,
-                            .score = IN_FUNCTION + rated.relevance};
+                            .score = DIRECT + rated.relevance};
 }
 
 static bool is_among(const strings *names, const char *name)
@@ -224,9 +220,9 @@ static bool is_among(const strings *names, const char *name)
     return false;
 }
 
-static void consider_frames(struct question *question, const struct search *search,
-                            const struct signed_site *entry)
+static void consider_frames(struct question *question, const struct search *search, const struct path *path)
 {
+    const struct signed_site *entry = path->entry;
     const struct source_frame *blamed = cursor_source(entry->cursor);
     strings in_stack = {0}; /* the edited functions so far, which are judged by their own frames */
     unsigned depth = 0;
@@ -242,10 +238,13 @@ static void consider_frames(struct question *question, const struct search *sear
         /* An edit to a wrapper of malloc would change most of what passes through it. */
         if (!call || function->is_skipped || (function->is_wrapper && call->changed <= call->unchanged))
             continue;
-        const int standing = MOST_FOR_SPECTRUM * ((int)call->changed - (int)call->unchanged) /
-                                 (int)(call->changed + call->unchanged + 2) -
-                             (int)(MOST_FOR_DEPTH * depth / (depth + 3)) -
-                             (walk.source->is_wrapper || is_beneath ? IN_WRAPPER : 0);
+        /* Where the call allocates as before for other callers, a new stack is the doing of its new caller.
+         */
+        const unsigned changed =
+            path->is_on[BASE] && path->is_on[HEAD] ? call->changed + 1 : call->unchanged == 0;
+        const int penalty = (int)(MOST_FOR_SPECTRUM * call->unchanged / (changed + call->unchanged) +
+                                  MOST_FOR_DEPTH * depth / (depth + 3)) +
+                            (walk.source->is_wrapper || is_beneath ? IN_WRAPPER : 0);
         for (size_t i = 0; i <= walk.frame->mentions.count; i++) {
             const struct mention *mention = i > 0 ? &walk.frame->mentions.at[i - 1] : NULL;
             if (mention && mention->edited->definition->kind == DEFINES_FUNCTION &&
@@ -254,10 +253,10 @@ static void consider_frames(struct question *question, const struct search *sear
             struct suspect suspect =
                 mention ? suspect_outside(question, mention->edited, &walk) : suspect_inside(question, &walk);
             if (mention)
-                suspect.score += mention->is_in_statement ? NAMED_BY_STATEMENT : NAMED_BY_FUNCTION;
-            else if (!call->is_on[BASE] || !call->is_on[HEAD])
-                suspect.score += NEW_CALL;
-            suspect.score += standing;
+                suspect.score += mention->is_in_statement || suspect.kind == SUSPECT_DECLARATION
+                                     ? DIRECT
+                                     : CALLED_BY_FUNCTION;
+            suspect.score -= penalty;
             suspect.frame = mention && (is_beneath || suspect.kind == SUSPECT_ELSEWHERE) ? NULL : walk.source;
             suspect.position = walk.position;
             suspect.depth = depth;
@@ -294,14 +293,13 @@ static const struct suspect *best_unlinked(const struct question *question)
 static struct suspect suspect_of(const struct search *search, const struct path *path)
 {
     const struct signed_site *entry = path->entry;
-    const bool is_as_before = path->line->change.allocs == 0 && path->line->change.bytes == 0;
+    const struct change change = *path->line;
+    const enum symptom symptom = change.allocs != 0 ? (path->grows ? SYMPTOM_GROWTH : SYMPTOM_COUNTS)
+                                                    : (change.bytes != 0 ? SYMPTOM_SIZES : SYMPTOM_LIFETIMES);
     struct question question = {
-        search->finder,
-        is_as_before  ? SYMPTOM_LIFETIMES
-        : path->grows ? SYMPTOM_GROWTH
-                      : SYMPTOM_REQUESTS,
+        search->finder, symptom,
         .allocating = frame_edit_of(search->finder->edits, entry->side, cursor_source(entry->cursor))};
-    consider_frames(&question, search, entry);
+    consider_frames(&question, search, path);
     consider(&question, *best_unlinked(&question));
     question.best.symptom = question.symptom;
     return question.best;
@@ -313,7 +311,7 @@ static long double share_of(const struct blame *blame, const struct path *path)
     long double share = 0;
     EACH_SITE_AXIS(axis)
         if (blame->explains[axis])
-            share += blame_towards(blame, path->tally.change, axis) /
+            share += blame_towards(blame, path->change, axis) /
                      fabsl(blame_value(blame, change_on(blame->total, axis)));
     return share;
 }
@@ -373,7 +371,7 @@ void suspects_find(struct suspect_finder *finder, struct signed_sites *sites)
     bool any_changed = false;
     EACH(path, search.list)
         any_changed |= (*path)->is_changed =
-            has_changed(&search, &(*path)->tally) && has_changed(&search, (*path)->line);
+            has_changed(&search, (*path)->change) && has_changed(&search, *(*path)->line);
     EACH(path, search.list)
         if (any_changed)
             add_to_calls(&search, *path);
