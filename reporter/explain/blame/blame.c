@@ -107,13 +107,18 @@ static void choose_axes(struct blame *blame, const struct row *row, const struct
 static void attribute(struct blame_job *job, const struct row *row, struct blame *blame,
                       struct signed_sites *sites)
 {
+    /* The window's own change is the scale for ranking until the functions' changes are known. */
+    EACH_SITE_AXIS(axis)
+        sites->sizes[axis] = fabsl(blame_value(blame, change_on(blame->total, axis)));
     suspects_find(&job->context.finder, sites);
     const function_groups groups = moves_cancel(sites, blame);
-    EACH(group, groups) {
-        blame->total.leaked += group->change.leaked;
-        EACH_SITE_AXIS(axis)
+    EACH_SITE_AXIS(axis) {
+        sites->sizes[axis] = 0;
+        EACH(group, groups)
             sites->sizes[axis] += fabsl(blame_value(blame, change_on(group->change, axis)));
     }
+    EACH(group, groups)
+        blame->total.leaked += group->change.leaked;
     origins_find(blame, sites, &groups, &job->context,
                  row->presence == ADDED && !row->regressed && job->verdict->rules->gates_waste);
 }

@@ -150,9 +150,10 @@ static struct site_range add_callers(struct search *search, struct site_range ra
 }
 
 /* One line may allocate in several ways, as `map[key] = value` does. */
-static line_pairs split_by_operation(struct site_range range)
+static line_pairs split_by_operation(const struct search *search, struct site_range range)
 {
     for (size_t i = 0; i < range.count; i++) {
+        USE_ARENA(search->sites->scratch);
         const char *operation = operation_beneath(range.at[i].cursor.stack_table, range.at[i].site->stack);
         range.at[i].key = operation ? htab_hash_string(operation) : 0;
     }
@@ -193,7 +194,7 @@ struct origin *call_chain_find(const struct signed_sites *sites, const struct fu
     const bool base_has_it = search.chains[BASE].count > 0 && search.chains[BASE].at[0]->function == function;
     origin->side = head_has_it && (site_range_heaviest(range, HEAD) || !base_has_it) ? HEAD : BASE;
     origin->chain = search.chains[origin->side];
-    range = best_part(&search, split_by_operation(range));
+    range = best_part(&search, split_by_operation(&search, range));
     const struct signed_site *entry = site_range_heaviest(range, origin->side);
     *shown = entry ? *entry : *range.at;
     name_allocation(origin, shown);

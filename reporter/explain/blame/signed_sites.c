@@ -85,6 +85,11 @@ void signed_sites_add(struct signed_sites *sites, enum side side, const struct r
                        run, waste->stack);
 }
 
+bool signed_sites_has_change(const struct signed_sites *sites, struct change change)
+{
+    return sites->blame->explains[AXIS_PEAK] ? !change_is_zero(change) : !change_is_zero_but_for_peak(change);
+}
+
 static long double share_towards(const struct signed_sites *sites, struct change change, enum axis axis)
 {
     return sites->sizes[axis] > 0 ? blame_towards(sites->blame, change, axis) / sites->sizes[axis] : 0;

@@ -8,8 +8,8 @@
 struct signed_site {
     struct change change; /* negative for base */
     const struct site *site;
-    const struct waste *waste;     /* or NULL */
-    const struct suspect *suspect; /* see origins/suspects.h */
+    const struct waste *waste; /* or NULL */
+    struct path *path;         /* see origins/paths.h; NULL without a diff */
     struct cursor cursor;
     uint32_t key; /* what the entries are sorted by */
     enum side side;
@@ -57,6 +57,10 @@ struct change site_range_sum(struct site_range range);
 /* Adds the entries for one side of the window. */
 void signed_sites_add(struct signed_sites *sites, enum side side, const struct run *run,
                       const struct window *window);
+
+/* Whether a change counts. A share of the peak also changes when other code moves the peak, so that alone
+ * counts only if the peak is what is being explained. */
+bool signed_sites_has_change(const struct signed_sites *sites, struct change change);
 
 /* Ranks a change among the window's: see struct rank. */
 struct rank signed_sites_rank(const struct signed_sites *sites, struct change change);

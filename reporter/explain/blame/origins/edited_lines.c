@@ -7,7 +7,7 @@
 
 /* The first four are alternatives, of which the highest counts. One of the rest may be added to it. */
 enum relevance {
-    IS_THE_CALL = 55,
+    IS_THE_CALL = RELEVANCE_OF_THE_CALL,
     CONTROLS_THE_CALL = 40,
     RETURNS_EARLY = 32,
     MOST_FOR_NAMES = 30,

@@ -20,6 +20,8 @@ struct stack_clues {
     struct token_range allocator;  /* the function that holds it */
 };
 
+enum { RELEVANCE_OF_THE_CALL = 55 };
+
 struct rated_edit {
     const struct edit *edit; /* or NULL if no line of code is edited */
     int relevance;           /* on the scale of the scores in suspects.c */

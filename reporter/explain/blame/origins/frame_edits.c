@@ -36,7 +36,7 @@ const struct frame_edit *frame_edit_of(struct edits *edits, enum side side, cons
     void **known = map_pair_slot(&edits->frames, (uintptr_t)source, 0);
     if (*known)
         return *known;
-    struct frame_edit *frame = *known = NEW(struct frame_edit, .file = NULL);
+    struct frame_edit *frame = *known = NEW(struct frame_edit, .line = source->line);
     if (!source->file || source->is_library)
         return frame;
     const struct source_file *file = frame->file = edits_file(edits, side, source->file);
@@ -50,20 +50,14 @@ const struct frame_edit *frame_edit_of(struct edits *edits, enum side side, cons
             frame->function_is_edited && edited_lines_include(edits, file, frame->function, source->line);
     } else if (!mapped && (line = changed_file_line(file->changes, source->line))) {
         frame->line_is_edited = true;
-        frame->bare_line = NEW(struct edit, line->path, line->number, line->text, .side = side);
+        /* In C such a line is the use of a macro, which says little. In Rust it is the macro's own code. */
+        frame->bare_line =
+            (struct rated_edit){NEW(struct edit, line->path, line->number, line->text, .side = side),
+                                file->outline && !source->function->is_rust ? 0 : RELEVANCE_OF_THE_CALL};
     }
     if (file->outline)
         frame->statement = outline_statement(file->outline, source->line);
     add_mentions(edits, frame, true);
     add_mentions(edits, frame, false);
     return frame;
-}
-
-bool frame_edit_has_word(const struct frame_edit *frame, const char *word)
-{
-    const struct token_range words = definition_tokens(frame->function);
-    for (const struct token *token = words.first; token < words.end; token++)
-        if (token_is(token, word))
-            return true;
-    return false;
 }

@@ -13,15 +13,12 @@ struct frame_edit {
     const struct source_file *file;    /* or NULL */
     const struct definition *function; /* NULL if the outline has none there, as where a macro defines it */
     struct token_range statement;
-    int64_t head_line; /* the line's number in head, or 0 if the diff changes it */
+    int64_t line, head_line; /* the second is its number in head, or 0 if the diff changes it */
     bool function_is_edited, line_is_edited;
-    const struct edit *bare_line; /* the frame's line, if it is edited and lies in no known function */
+    struct rated_edit bare_line; /* the frame's line, if it is edited and lies in no known function */
     VECTOR(struct mention) mentions;
 };
 
 /* The result is cached in `edits`. */
 const struct frame_edit *frame_edit_of(struct edits *edits, enum side side,
                                        const struct source_frame *source);
-
-/* Whether the frame's function has that word in its text. */
-bool frame_edit_has_word(const struct frame_edit *frame, const char *word);

@@ -27,8 +27,8 @@ static unsigned old_kinds(const struct signed_sites *sites, const struct part *p
     unsigned in_stacks = 0;
     bool ran_in_base = false;
     EACH(entry, part->entries) {
-        const struct suspect *suspect = entry->suspect;
-        if (!sites->edits || (suspect->kind == SUSPECT_IN_STACK && suspect->depth <= 1))
+        const struct suspect *suspect = suspect_of(entry);
+        if (!sites->edits || (suspect->kind == SUSPECT_IN_STACK && suspect->call->depth <= 1))
             return 0;
         ran_in_base |= entry->side == BASE;
         in_stacks |= entry->waste && entry->is_base_waste ? 1U << entry->waste->kind : 0;

@@ -33,10 +33,11 @@ static struct origin *describe(const struct job *job, struct place place, struct
 {
     struct signed_site shown;
     struct origin *origin = call_chain_find(job->sites, place.function, entries, &shown);
+    const struct suspect *suspect = suspect_of(&shown);
     origin->declaration = place.declaration;
     if (place.elsewhere) {
-        move_elsewhere(origin, place.elsewhere, shown.suspect->edit);
-    } else if (shown.suspect->kind == SUSPECT_IN_STACK && shown.suspect->function == place.function) {
+        move_elsewhere(origin, place.elsewhere, suspect->edit);
+    } else if (suspect->kind == SUSPECT_IN_STACK && suspect->function == place.function) {
         const bool is_here =
             frame_edit_of(job->sites->edits, origin->side, origin->chain.at[0])->line_is_edited;
         /* Where a type's size explains the change, an edit on another line is a bystander. */
@@ -82,9 +83,9 @@ static void keep_changed_lines(const struct job *job, struct part *part)
     const bool leaks = part->change.leaked > 0;
     part->change = (struct change){0};
     EACH(entry, part->entries) {
-        const struct suspect *suspect = entry->suspect;
+        const struct suspect *suspect = suspect_of(entry);
         const struct source_frame *source = cursor_source(entry->cursor);
-        if (suspect->kind == SUSPECT_IN_STACK && (suspect->depth == 0 || leaks) &&
+        if (suspect->kind == SUSPECT_IN_STACK && (suspect->call->depth == 0 || leaks) &&
             frame_edit_of(job->sites->edits, HEAD, source)->line_is_edited) {
             part->change = change_sum(part->change, entry->change);
             part->entries.at[kept++] = *entry;

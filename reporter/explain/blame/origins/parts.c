@@ -32,7 +32,7 @@ static void add_line(parts *all, const struct function *function, const struct l
             kinds_in_base |= 1U << line->range.at[i].waste->kind;
     for (size_t i = 0; i < line->range.count; i++) {
         struct signed_site entry = line->range.at[i];
-        const struct suspect *suspect = entry.suspect;
+        const struct suspect *suspect = suspect_of(&entry);
         if (!suspect)
             continue;
         struct place place = {function, .declaration = type};
@@ -59,8 +59,7 @@ void parts_add(parts *all, const struct signed_sites *sites, const resized_types
     EACH(line, lines) {
         const struct edit *type = resized_types_explain(types, sites, line);
         USE_ARENA(sites->scratch);
-        if (sites->blame->explains[AXIS_PEAK] ? !change_is_zero(line->change)
-                                              : !change_is_zero_but_for_peak(line->change))
+        if (signed_sites_has_change(sites, line->change))
             add_line(all, group->function, line, type);
     }
     mem_free(lines.at);

@@ -120,6 +120,15 @@ static enum fit fit_of(const int64_t sizes[SIDES], struct change was, struct cha
                : FIT_NONE;
 }
 
+static bool has_word(const struct frame_edit *frame, const char *word)
+{
+    const struct token_range words = definition_tokens(frame->function);
+    for (const struct token *token = words.first; token < words.end; token++)
+        if (token_is(token, word))
+            return true;
+    return false;
+}
+
 const struct edit *resized_types_explain(const resized_types *types, const struct signed_sites *sites,
                                          const struct line_pair *line)
 {
@@ -134,14 +143,14 @@ const struct edit *resized_types_explain(const resized_types *types, const struc
         return NULL;
     const struct source_frame *source = cursor_source(site_range_heaviest(line->range, HEAD)->cursor);
     const struct frame_edit *frame = sites->edits ? frame_edit_of(sites->edits, HEAD, source) : NULL;
-    const bool is_doubtful = frame && frame->function_is_edited &&
-                             (frame->line_is_edited || !(frame_edit_has_word(frame, "sizeof") ||
-                                                         frame_edit_has_word(frame, "offsetof")));
+    const bool is_doubtful =
+        frame && frame->function_is_edited &&
+        (frame->line_is_edited || !(has_word(frame, "sizeof") || has_word(frame, "offsetof")));
     const struct edit *best = NULL;
     unsigned best_score = 0;
     EACH(type, *types) {
         const enum fit fit = fit_of(type->declaration.sizes, was, is);
-        const bool is_named = fit != FIT_NONE && frame && frame_edit_has_word(frame, type->name);
+        const bool is_named = fit != FIT_NONE && frame && has_word(frame, type->name);
         /* An inexact fit may be a coincidence if the line is edited, or if the function is edited and has no
          * sizeof. */
         if (fit == FIT_NONE || (fit != FIT_WHOLE && !is_named && is_doubtful))
