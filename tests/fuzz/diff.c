@@ -7,7 +7,7 @@
 #include "load/symbols/demangle.h"
 #include "model/hunks.h"
 #include "model/name.h"
-#include "run/held/rust_tests.h"
+#include "run/same_tests/rust_tests.h"
 
 #include <stdlib.h>
 #include <string.h>

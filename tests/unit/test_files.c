@@ -1,6 +1,6 @@
 /* Which files are taken for tests, and how the tests inside a Rust file are held. */
-#include "run/held/rust_tests.h"
-#include "run/held/test_names.h"
+#include "run/same_tests/rust_tests.h"
+#include "run/same_tests/test_names.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -6,7 +6,7 @@
 #include "cli/commands/interleaved.h"
 #include "explain/blame/causes.h"
 #include "explain/source/outline.h"
-#include "run/held/held_report.h"
+#include "run/same_tests/held_report.h"
 
 #include <unistd.h>
 

@@ -1,12 +1,12 @@
 /* Makes the two git trees in a temporary index, by undoing the changes to test files one kind at a time. */
-#include "run/held/test_changes.h"
+#include "run/same_tests/test_changes.h"
 
 #include "base/files.h"
 #include "base/text.h"
 #include "run/git/index_flags.h"
 #include "run/git/run.h"
-#include "run/held/rust_tests.h"
-#include "run/held/test_names.h"
+#include "run/same_tests/rust_tests.h"
+#include "run/same_tests/test_names.h"
 
 #include <stdlib.h>
 #include <string.h>

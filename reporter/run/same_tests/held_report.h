@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/report.h"
-#include "run/held/held_runs.h"
-#include "run/held/test_changes.h"
+#include "run/same_tests/held_runs.h"
+#include "run/same_tests/test_changes.h"
 
 /* Lists the rows that rose, and whose figures come from tests that head edits, renames or adds to. */
 rows held_report_edited_rises(const struct report *report, const struct held_runs *plan,

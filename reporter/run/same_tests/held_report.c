@@ -1,6 +1,6 @@
 /* A rise is excused only where both hold: the test itself changed, and no cause lies in other changed code.
  */
-#include "run/held/held_report.h"
+#include "run/same_tests/held_report.h"
 
 #include "base/text.h"
 #include "explain/edited_tests.h"

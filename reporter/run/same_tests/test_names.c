@@ -1,5 +1,5 @@
 /* Splits a name into words, at punctuation, digits and changes of case. */
-#include "run/held/test_names.h"
+#include "run/same_tests/test_names.h"
 
 #include "base/text.h"
 

@@ -1,9 +1,9 @@
 /* Decides from the first round where each window is judged, and then runs only the trees that a round needs.
  */
-#include "run/held/held_runs.h"
+#include "run/same_tests/held_runs.h"
 
 #include "base/text.h"
-#include "run/held/renames.h"
+#include "run/same_tests/renames.h"
 
 #include <string.h>
 

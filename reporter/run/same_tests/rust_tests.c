@@ -1,9 +1,9 @@
 /* Finds items by their attributes and brackets, in the file and in its modules, traits and impl blocks. */
-#include "run/held/rust_tests.h"
+#include "run/same_tests/rust_tests.h"
 
 #include "base/text.h"
 #include "explain/source/tokens.h"
-#include "run/held/test_names.h"
+#include "run/same_tests/test_names.h"
 
 #include <string.h>
 

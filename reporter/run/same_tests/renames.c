@@ -1,5 +1,5 @@
 /* Goes by names and by the text of the diff, so it needs to know no framework's macros. */
-#include "run/held/renames.h"
+#include "run/same_tests/renames.h"
 
 #include "base/text.h"
 
