@@ -223,8 +223,32 @@ commit() {
     commit base
     sed -i -e 's/malloc(10)/malloc(500)/' -e 's/light < 2/light < 5/' -e 's/^static void two_lines/\n&/' \
         -e 's|^    repeat(300, 24);|    repeat(1, 7);\n&|' -e 's/repeat(4, 32)/repeat(6, 32)/' -e '/repeat(9, 9)/d' app.c
-    run -1 allocdiff git HEAD --runs 1 --build "gcc -w -g -fno-builtin -I$ROOT/shim -o app app.c" --format html=page.html -- ./app
-    browse <<'STEPS'
+    commit $'Edit <b>it</b>\n\nAllocdiff-Accept: hold1 +490 B +490 B held'
+    edit=$(git rev-parse --short=12 HEAD)
+    options=(--runs 1 --stacks=waste --build "gcc -w -g -fno-builtin -I$ROOT/shim -o app app.c")
+    run -1 allocdiff git HEAD~1 "${options[@]}" --format text --format html=../page.html -- ./app
+    accept_line=${lines[-1]}
+    echo 'no C' >>app.c && commit Break
+    run -1 allocdiff git HEAD~2..HEAD "${options[@]}" --format html=../history.html -- ./app
+    cd ..
+    browse <<STEPS
+        open page.html
+        expect texts("#subtitle")[0].split(": ")[1], texts("#total-change")[0].split(" (")[0] is waste (unused) / all windows: +354 allocs
+        expect texts("#advice .kind"), texts(".cure").length, texts(".gist strong")[0].endsWith("accepted.") is unused / leak / 2 / true
+        expect texts("#accepted") is accepted by commit $edit: hold1 +490 B +490 B held
+        click #copy
+        expect String(getSelection()).trim() is $accept_line
+
+        open history.html
+        expect texts("#commit-list .subject") is Edit <b>it</b>regressed / Breaknot judged
+        expect shown(".step").map(({y1, y2}) => y2.baseVal.value < y1.baseVal.value), shown(".failure").length is true / true / 2
+        click .column
+        expect texts(".commit-cause .function")[0], focused().textContent.includes("+354 allocs") is two_lines / true
+        open again
+        expect inSight(find(".commit-cause")) is true
+        open history.html#commit=0123
+        expect texts("#commit-caveat") is This report has no commit 0123.
+
         open page.html#window=holds
         expect rows("#heap-legend").slice(1, 4) is hold1 10 500 +490 / hold9 90 90 / hold8 80 80
         expect rows("#heap-legend").slice(-2) is other sites 20 20 / held 450 940 +490

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/report.h"
 #include "render/cause_text.h"
+#include "render/decision_text.h"
 #include "render/json_parts.h"
 #include "render/listing_findings.h"
 #include "render/phrases.h"
@@ -79,7 +80,9 @@ static void set_kind(json_t *entry, const struct report *report, const struct ca
     const struct new_waste *waste = cause_waste(cause);
     SET(entry, "kind", json_string(cause_kind_name(cause->kind)));
     SET(entry, "evidence", evidence_json(report, cause));
-    SET(entry, "cure", plain_json(cause_text_cure(cause)));
+    /* The cure for a rise that is no waste is to accept it, which is needless if it already passes. */
+    if (waste || !decision_text_outcome(report, cause))
+        SET(entry, "cure", plain_json(cause_text_cure(cause)));
     if (waste && waste->original)
         SET(entry, "original", json_pack("[o]", place_json(code, HEAD, waste->original)));
 }
@@ -108,6 +111,7 @@ static json_t *cause_json(const struct report *report, const struct cause *cause
     if (origin->allocator)
         SET(entry, "allocator", place_json(code, origin->allocator_side, origin->allocator));
     SET(entry, "declaration", edit_json(origin->declaration));
+    SET(entry, "outcome", json_text(decision_text_outcome(report, cause)));
     set_kind(entry, report, cause, code);
     return entry;
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "model/report.h"
+#include "render/decision_text.h"
 #include "render/details.h"
 #include "render/history/json.h"
 #include "render/history/phrases.h"
@@ -111,8 +112,15 @@ static json_t *verdict_summary(const struct report *report, struct page_code *co
 {
     const strings notes = phrase_notes(report);
     json_t *summary = summary_new(report->verdict->budget ? "budget" : "comparison", phrase_result(report),
-                                  phrase_counts(report),
+                                  decision_text_headline(report),
                                   report->verdict->result == RESULT_REGRESSED ? "bad" : "good", &notes);
+    SET(summary, "totals", json_text(decision_text_totals(report)));
+    SET(summary, "accepted", json_text(decision_text_accepted(report)));
+    const char *accept_lines = decision_text_lines(report, report->verdict->rows.count);
+    if (*accept_lines)
+        SET(summary, "accepting",
+            json_pack("{so so}", "how", json_text(decision_text_how(report)), "lines",
+                      json_text(accept_lines)));
     SET(summary, "advice", page_causes(report, code));
     SET(summary, "rest", page_rest(report));
     SET(summary, "heldFiles", plain_texts_json(&report->held_files));

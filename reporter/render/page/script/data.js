@@ -8,11 +8,12 @@
  * @typedef {{path: string, line: number, text: string, isRemoved: boolean}} Edit
  * @typedef {{amounts: string[], chain: number[], windows: [window: number, amount: number][], weight: number,
  *   kind?: string, evidence?: string[], cure?: string, original?: number[], mark?: string, edit?: ?Edit,
- *   declaration?: ?Edit, operation?: ?string, allocator?: number, isInBase?: boolean}} Advice
+ *   declaration?: ?Edit, outcome?: ?string, operation?: ?string, allocator?: number, isInBase?: boolean}} Advice
  *   A cause or a finding. Its chain is its place, and then those of its callers. A copy has its original's chain too.
  * @typedef {{kind: "comparison" | "budget" | "listing" | "history" | "error", title: string, subtitle: string,
  *   tone: string, notes: string[], columns: string[], advice: Advice[], weight: number, windows: ReportWindow[],
- *   hasTotal?: boolean, caveat?: string, rest?: string[], acceptLines?: string[], accepted?: string[],
+ *   hasTotal?: boolean, caveat?: string, rest?: string[], totals?: string, accepted?: string,
+ *   accepting?: {how: string, lines: string},
  *   heldFiles?: string[], output?: string, commits?: string[], firstRise?: {commit: string, subject: string},
  *   history?: HistoryCommit[]}} Summary With hasTotal, the first window is the sum of the selected ones.
  */

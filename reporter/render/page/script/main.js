@@ -6,6 +6,7 @@ function drawHeader() {
   element("title").textContent = report.title;
   element("title").className = report.tone;
   element("subtitle").textContent = report.subtitle;
+  setText("total-change", report.totals ?? "");
   setText("output", report.output ?? "");
   setText("commits", report.commits?.map((commit, side) => `${SIDE_NAMES[side]} ${shortCommit(commit)}`).join(" \u2192 ") ?? "");
   if (report.firstRise) {
@@ -24,15 +25,16 @@ function drawHeader() {
 
 /** Shows what has been accepted, and the lines that would accept the rest. */
 function drawAcceptance() {
-  const { accepted = [], acceptLines = [] } = report;
-  element("acceptance").hidden = accepted.length + acceptLines.length === 0;
-  for (const text of accepted) add(element("accepted"), "li", text);
-  element("accepting").hidden = acceptLines.length === 0;
-  element("accept-lines").textContent = acceptLines.join("\n");
-  element("copy").onclick = async () => {
+  const { accepted = "", accepting } = report;
+  setText("accepted", accepted.trimEnd());
+  element("accepting").hidden = !accepting;
+  if (!accepting) return;
+  element("accept-how").textContent = accepting.how;
+  element("accept-lines").textContent = accepting.lines;
+  element("copy").onclick = () => {
     // Where the browser refuses the clipboard, the lines are left selected for the reader to copy.
     getSelection()?.selectAllChildren(element("accept-lines"));
-    await navigator.clipboard?.writeText(acceptLines.join("\n")).then(() => setText("copy", "Copied"), () => {});
+    navigator.clipboard?.writeText(accepting.lines).then(() => setText("copy", "Copied"), () => {});
   };
 }
 

@@ -97,6 +97,7 @@ function addAdvice(advice, position) {
   const gist = add(summary, "span", "", "gist");
   if (place.line in place.file.lines) add(gist, "code", place.file.lines[place.line].trim());
   if (advice.cure) add(gist, "span", advice.cure, "cure");
+  if (advice.outcome) add(gist, "strong", advice.outcome, "good");
   add(entry, "div", "", "advice-body");
   summary.onclick = (event) => {
     event.preventDefault();
