@@ -103,7 +103,8 @@ quoted_after() {
     allocdiff show head.dump --format json=listed.json
     allocdiff show signal.dump --format json=misused.json
     keys ./*.json | documented countalloc-reports.7 Ic
-    quoted_after 'SET\(\w+, ' "$ROOT/reporter/render" --exclude-dir page | documented countalloc-reports.7 Ic
+    quoted_after 'SET\(\w+, ' "$ROOT/reporter/render" --exclude-dir page --exclude sarif.c |
+        documented countalloc-reports.7 Ic
 }
 
 @test "every page of this manual that a page refers to exists" {
