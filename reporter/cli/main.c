@@ -1,7 +1,6 @@
 /* allocdiff. Only this file picks the exit status, unless memory runs out. */
 #include "cli/commands/reports.h"
 #include "cli/options/command_line.h"
-#include "run/suites/test_runner.h"
 
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
@@ -61,8 +60,6 @@ int main(int argc, char **argv)
     /* libiberty would exit with 1, which reads as a regression. */
     xatexit(out_of_memory);
     signal(SIGCHLD, SIG_DFL);
-    if (test_runner_is_asked_for(argc, argv))
-        return test_runner_run(argc, argv);
     reserve_standard_streams();
     survive_file_size_limit();
 

@@ -29,6 +29,7 @@ struct window_part {
     const char *name; /* NULL for the process's own */
     const char *misuse;
     bool all_threads, is_probed;
+    bool is_for_test;       /* a test record or an outside record has its id */
     bool is_whole_process;  /* it holds all that the image had done when it was written */
     struct figures figures; /* ops is UNKNOWN until the window's record is sealed */
     VECTOR(struct thread_row) threads;
@@ -116,8 +117,11 @@ struct image {
     VECTOR(struct window_part *) parts; /* by id; the first is the process's, and some may be NULL */
     struct map labels;                  /* by the shim's name for the window */
 
-    struct suite *suite; /* if it is a test executable under --tests */
-    bool is_handed_over; /* allocdiff took its place to run its tests, so it did no work and has no seal */
+    struct suite *suite;     /* if it is a test executable under --tests */
+    int64_t outside_id;      /* the id of its window for what it does outside the tests, or 0 */
+    bool outside_is_in_test; /* a test started it, and that window is its share of the test */
+    bool is_tool;            /* under --tests, it is neither the project's nor a test's, and has no stacks */
+    bool is_handed_over;     /* in an older dump: allocdiff took its place to run its tests */
     /* Its place among the other images; see load/merge/lineage.h. */
     size_t index, position;             /* among the dump's images, and among its records */
     int64_t parent_pid;                 /* as of its last exec; UNKNOWN in a dump of the first release */

@@ -63,8 +63,10 @@ struct run {
     const char *signal_taken; /* about the first that took the toggle signal, or NULL */
     VECTOR(struct failed_request) failed_requests; /* see load/functions/review.h */
     VECTOR(struct failed_request)
-    unseen_tests; /* test functions that are inlined or stripped of their names */
+    unseen_tests;                    /* test functions that are inlined or stripped of their names */
+    hook_request_list hook_requests; /* summed over the dumps, by functions_review */
     strings notes;
+    const char *last_output; /* the end of what the command printed, if allocdiff has just run it; or NULL */
 };
 
 typedef VECTOR(struct run *) runs;

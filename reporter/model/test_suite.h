@@ -3,63 +3,68 @@
 
 #include "base/ending.h"
 #include "base/memory.h"
+#include "test_messages.h"
 
-enum test_state {
-    TEST_RUNNING,
-    TEST_PASSED,
-    TEST_SKIPPED,
-    TEST_FAILED,
-    TEST_FAILED_ALONE,
-    TEST_UNSEEN,
-    TEST_NOT_ALONE,
-    TEST_DUPLICATE,
-    TEST_RETURNED,
-    TEST_ABANDONED,
-    TEST_STATES
-};
+struct image;
 
 enum suite_state {
+    SUITE_FOLLOWED, /* the hooks of a known framework name its tests */
+    SUITE_HOOKED,   /* a glob does */
+    SUITE_PLAIN,    /* it has neither */
+    SUITE_STRIPPED,
+    SUITE_NO_SYMBOLS,
+    /* Only older dumps have the rest. */
     SUITE_HANDED_OVER,
     SUITE_NOT_HANDED_OVER,
     SUITE_LISTED,
     SUITE_UNLISTED,
     SUITE_TOO_LARGE,
-    SUITE_NO_SYMBOLS,
-    SUITE_HOOKED,
-    SUITE_STRIPPED,
     SUITE_STATES
 };
 
 /* As the dump spells them. */
 extern const char *const test_state_names[TEST_STATES], *const suite_state_names[SUITE_STATES];
 
-/* The limits on one executable's listing. */
-enum { SUITE_TEST_LIMIT = 1000000, SUITE_LISTING_LIMIT_MB = 64 };
-
+/* One run of one test. */
 struct test_result {
     const char *window;
-    const char *detail; /* the end of a failed test's output, or why a test is unseen; or NULL */
-    struct ending ending;
+    const char *group;         /* tells it from other tests with that window; or NULL */
+    const char *detail;        /* why it is unseen, or in an older dump the end of its output; or NULL */
+    const struct image *image; /* the suite's, or a child's that the framework forked */
+    int64_t id;                /* of its window in that image; 0 if it has none, and in an older dump */
+    uint64_t after;            /* a hash of the tests that ran before it in its process */
+    struct ending ending;      /* only in an older dump */
     enum test_state state;
 };
 
-/* One start of a test executable. */
+/* One start of one of the project's executables. */
 struct suite {
     enum suite_state state;
-    const char *prefix; /* of its windows' names: "test:EXECUTABLE/" */
+    const char *prefix; /* of its tests' names: "test:EXECUTABLE/" */
     const char *path;
-    const char *framework; /* NULL for tests that a glob picks out */
+    const char *framework; /* NULL unless it is known */
+    const char *package;   /* cargo's, or NULL */
+    const char *detail;    /* why nothing could be hooked, or NULL */
     int64_t runner;        /* the pid of the process that started it */
+    int64_t shard_index, shard_count;
+    bool is_alone; /* it was started to run one test by itself */
     VECTOR(struct test_result) tests;
 };
 
-/* What is known of a test besides its figures. Its window and that of its descendants share it. */
+/* What is known of a test besides its figures. Its window and that of its descendants share it. An
+ * executable's own window, which has what it allocates outside its tests, counts as a test too. */
 struct test {
     const char *window;        /* the name of its own */
+    const char *plain_name;    /* that name, without what tells it from tests of the same name */
+    const char *identity;      /* the same in any run, whichever other tests that has */
     const struct suite *suite; /* the first that ran it */
-    int64_t passes;            /* how often it ran in a process of its own */
-    const char *output;        /* the last lines of a failure, made plain; or NULL */
-    bool is_left_out;          /* it skipped itself, or it failed as its runner expected */
-    bool has_failed;           /* it failed, crashed or never finished */
-    bool is_edited;            /* the diff changes its own body; see run/suites/edited.h */
+    const char *output;        /* the lines that show its failure, made plain; or NULL */
+    uint64_t after;            /* is the same in two runs if the same tests ran before it in its process */
+    int64_t passes;            /* how often it ran and did not fail; for an executable, its starts */
+    int64_t failed_starts;     /* of an executable, those that ended with another status than 0 */
+    bool is_executable;
+    bool has_failed; /* it failed, crashed or never finished */
 };
+
+/* The length of "test:EXECUTABLE/" at the start of a test's name, or of "test:" in an executable's. */
+size_t test_prefix_length(const char *name);

@@ -41,6 +41,11 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length)
     return hash_word(hash, word);
 }
 
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

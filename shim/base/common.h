@@ -43,6 +43,8 @@ void clock_use_coarse(uint64_t since);
 /* Hashes some bytes, starting from `seed`. The hash is quick, and is not cryptographic. */
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t length);
 
+bool text_starts_with(const char *text, const char *prefix);
+
 /* Returns what follows the last slash. */
 const char *base_name(const char *path);
 

@@ -75,8 +75,9 @@ extern INTERNAL enum hook_path threads_hook_path;
 /* The calling thread's counters if it can count on this path, and otherwise those that accept nothing. */
 INLINE struct counters *threads_counters_for(enum hook_path path)
 {
-    return LIKELY(threads_hook_path == path && tls.thread && !tls.mode) ? tls.thread->current
-                                                                        : &counters_idle;
+    return LIKELY(threads_hook_path == path && tls.thread && !tls.mode && !tls.outside_tests)
+               ? tls.thread->current
+               : &counters_idle;
 }
 
 /* Points the calling thread's hot path at its current counters, if that is allowed. */

@@ -26,16 +26,11 @@ struct image image;
 static unsigned faults_written;
 static bool first_window_written;
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The name that the executable was run by, which may be a link's. For a script, its interpreter's. */
 static const char *executable_name(const char *executed)
 {
     struct stat asked, running;
-    const bool same = !starts_with(executed, "/proc/") && !starts_with(executed, "/dev/fd/") &&
+    const bool same = !text_starts_with(executed, "/proc/") && !text_starts_with(executed, "/dev/fd/") &&
                       SYS(newfstatat, AT_FDCWD, executed, &asked, 0) == 0 &&
                       SYS(newfstatat, AT_FDCWD, modules_program_path(), &running, 0) == 0 &&
                       asked.st_dev == running.st_dev && asked.st_ino == running.st_ino;
@@ -58,6 +53,8 @@ static void begin_start_record(void)
     json_number("pid", (uint64_t)image.pid);
     json_text("name", image.name);
     json_text("stacks", config.waste ? "waste" : (const char *const[]){"off", "on", "live"}[config.stacks]);
+    if (image.is_tool)
+        json_bool("tool", true);
     if (config.signal)
         json_number("signal", (uint64_t)config.signal);
 }
@@ -75,7 +72,7 @@ static void write_command(void)
         room -= shown < room ? shown + 1 : room;
     }
     json_close(']');
-    json_hex("commandDigest", digest);
+    json_hex("commandDigest", image.command_digest = digest);
 }
 
 /* A variable that differs between any two runs is hashed by its length alone, since only its length changes
@@ -87,7 +84,7 @@ static uint64_t environment_digest(void)
     for (char **entry = config.environment; *entry; entry++) {
         size_t hashed = strlen(*entry);
         for (size_t i = 0; i < LENGTH(by_length); i++)
-            hashed = starts_with(*entry, by_length[i]) ? 0 : hashed;
+            hashed = text_starts_with(*entry, by_length[i]) ? 0 : hashed;
         digest += hash_bytes(strlen(*entry), *entry, hashed);
     }
     return digest;

@@ -10,7 +10,8 @@
 struct image {
     pid_t pid; /* 0 until the start record is written */
     bool is_first;
-    uint64_t began_ns;
+    bool is_tool; /* under --tests, it is not judged, and so takes no stacks */
+    uint64_t began_ns, command_digest;
     char id[32];
     char name[NAME_MAX + 1];
 };

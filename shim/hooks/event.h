@@ -7,6 +7,7 @@
 #include "process/startup.h"
 #include "runtime/config.h"
 #include "stacks/tracer.h"
+#include "suites/bookkeeping.h"
 #include "waste/waste.h"
 
 #define FRAME ((const uintptr_t *)__builtin_frame_address(0))
@@ -75,11 +76,15 @@ INLINE void event_restore_block(struct block_info old)
 /* Counts a free after which the block may no longer be readable. */
 INLINE void event_count_free(struct thread *thread, struct block_info old)
 {
+    if (UNLIKELY(tls.outside_tests))
+        bookkeeping_before_event(thread, true);
     counters_add_free(thread->current, old.size);
     if (UNLIKELY(config.peak))
         peak_add(-(int64_t)old.size, thread->current == thread->paused);
     if (UNLIKELY(config.stacks == STACKS_LIVE))
         tracer_released(thread, old.block, old.site, old.size);
+    if (UNLIKELY(tls.outside_tests))
+        bookkeeping_after_event(thread);
 }
 
 /* Counts a free. Call it before the real one. */
@@ -108,15 +113,17 @@ INLINE void event_refilled(struct thread *thread, const void *block, size_t size
 /* Counts a block, or a failure if it is NULL. */
 INLINE void event_allocated(struct thread *thread, const void *block, size_t size, const uintptr_t *frame)
 {
-    struct counters *counters = thread->current;
     if (UNLIKELY(tls.mode & MODE_POOL)) {
         event_refilled(thread, block, size, frame);
         return;
     }
     if (UNLIKELY(!block)) {
-        STORE_RELEASE(counters->failed, counters->failed + 1);
+        STORE_RELEASE(thread->current->failed, thread->current->failed + 1);
         return;
     }
+    if (UNLIKELY(tls.outside_tests))
+        bookkeeping_before_event(thread, false);
+    struct counters *counters = thread->current;
     sizes_put(block, size);
     counters_add_allocation(counters, size);
     if (UNLIKELY(config.peak))
@@ -126,6 +133,8 @@ INLINE void event_allocated(struct thread *thread, const void *block, size_t siz
         if (UNLIKELY(config.waste))
             waste_allocated(thread, block, size);
     }
+    if (UNLIKELY(tls.outside_tests))
+        bookkeeping_after_event(thread);
 }
 
 /* Tells that a block which was just counted comes from a call that promises nothing about its contents.
@@ -152,8 +161,12 @@ INLINE void event_reallocated(struct thread *thread, struct block_info old, cons
     else
         event_restore_block(old);
     const bool replaced = block && !(tls.mode & MODE_POOL);
+    if (replaced && UNLIKELY(tls.outside_tests))
+        bookkeeping_before_event(thread, false);
     if (replaced)
         STORE_RELEASE(thread->current->reallocs, thread->current->reallocs + 1);
+    if (replaced && UNLIKELY(tls.outside_tests))
+        bookkeeping_after_event(thread);
     if (block || size > 0)
         event_allocated(thread, block, size, frame);
     if (UNLIKELY(config.stacks == STACKS_LIVE) && replaced)

@@ -7,6 +7,7 @@
 #include "process/ending.h"
 #include "process/fork.h"
 #include "process/signal_windows.h"
+#include "process/test_role.h"
 #include "runtime/config.h"
 #include "runtime/lock.h"
 #include "runtime/next.h"
@@ -16,7 +17,7 @@
 static struct watch {
     int number; /* 0 if not watched */
     struct sigaction program;
-} watches[4];
+} watches[10];
 
 static struct watch *watch_for(int number)
 {
@@ -138,9 +139,14 @@ static bool is_spare_toggle(int number)
 
 void signals_start(void)
 {
-    const int numbers[LENGTH(watches)] = {config.signal, SIGINT, SIGTERM, SIGHUP};
+    /* Under --tests a crash is caught too: the tests before it keep their figures, and a death test's child
+     * is counted up to its death. */
+    enum { WITHOUT_CRASHES = 4 };
+    const int numbers[LENGTH(watches)] = {config.signal, SIGINT, SIGTERM, SIGHUP, SIGABRT,
+                                          SIGSEGV,       SIGBUS, SIGFPE,  SIGILL, SIGTRAP};
+    const bool catches_crashes = test_role != TEST_ROLE_NONE && test_role != TEST_ROLE_TOOL;
     /* The first process of a container is immune to default actions, and must stay so. */
-    const size_t count = SYS(getpid) == 1 ? 1 : LENGTH(watches);
+    const size_t count = SYS(getpid) == 1 ? 1 : catches_crashes ? LENGTH(watches) : WITHOUT_CRASHES;
     for (size_t i = 0; i < count; i++)
         if (numbers[i] && !watch_for(numbers[i])) {
             watches[i].number = numbers[i];

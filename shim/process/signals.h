@@ -5,7 +5,8 @@
 
 #include <signal.h>
 
-/* Takes over SIGINT, SIGTERM, SIGHUP and the toggle signal. Under the lock. */
+/* Takes over SIGINT, SIGTERM, SIGHUP and the toggle signal, and under --tests the signals of a crash. Under
+ * the lock. */
 void signals_start(void);
 
 /* Whether the shim may have a handler for this signal. */

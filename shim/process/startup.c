@@ -12,6 +12,7 @@
 #include "process/fork.h"
 #include "process/sandbox.h"
 #include "process/signals.h"
+#include "process/test_role.h"
 #include "runtime/config.h"
 #include "runtime/lock.h"
 #include "runtime/next.h"
@@ -33,6 +34,11 @@ static COLD void prepare(void)
     const struct mode_saved saved = mode_enter(MODE_PRIVATE);
     next_resolve();
     config_load();
+    test_role_find();
+    if ((image.is_tool = test_role == TEST_ROLE_TOOL)) {
+        config.stacks = STACKS_OFF;
+        config.waste = false;
+    }
     sandbox_inherit(config.environment);
     allocator_identify();
     tracer_find_loader();

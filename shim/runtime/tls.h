@@ -20,7 +20,8 @@ struct tls {
     struct thread *thread; /* NULL until the thread's first event */
     size_t forwarded_size; /* a request this large is the forwarded call itself, and is counted there */
     unsigned mode;
-    bool locked; /* this thread holds the shim's lock */
+    bool locked;        /* this thread holds the shim's lock */
+    bool outside_tests; /* its events may be a test framework's: see suites/bookkeeping.h */
 };
 
 _Static_assert(sizeof(struct tls) <= 32, "static TLS comes out of every thread's stack: use struct thread");

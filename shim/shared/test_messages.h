@@ -2,32 +2,41 @@
  * nothing else of either. */
 #pragma once
 
-#include <stdint.h>
+enum { ROLE_LENGTH = 8, TEST_NAME_SIZE = 4080 };
 
-enum { ROLE_LENGTH = 8, TEST_NAME_SIZE = 4096 };
-
-/* COUNTALLOC_TESTS holds a role of ROLE_LENGTH characters, and then the path of a file of settings. A role of
- * digits is the descriptor of a plan. With this one, the process may be a test executable. */
+/* COUNTALLOC_TESTS holds a role of ROLE_LENGTH characters, and then the path of a file of settings. With this
+ * role, the process may be a test executable. */
 #define ROLE_SEARCH "search::"
-/* The process and its descendants are not test executables, usually because a test started them. */
+/* A test started the process, so it is part of that test. */
 #define ROLE_NONE "none::::"
+/* The process and its descendants are tools. */
+#define ROLE_TOOLS "tools:::"
+/* A role of digits tells the process to run only the test that the "alone" setting of that number names. */
 
-/* The arguments with which the shim runs allocdiff. The executable's own follow them. */
-enum hand_over_argument {
-    HAND_OVER_NAME,
-    HAND_OVER_FRAMEWORK,
-    HAND_OVER_PLAN,
-    HAND_OVER_IMAGE,
-    HAND_OVER_PATH,
-    HAND_OVER_PRELOAD,
-    HAND_OVER_ARGUMENTS
-};
-#define HAND_OVER_PROGRAM_NAME "allocdiff (tests)"
+/* The file holds keys and values, each ended by a zero byte. These are the keys. */
+#define SETTING_GLOB "glob"       /* the functions that match are tests */
+#define SETTING_COMMAND "command" /* the digest of a command line, to which the next two kinds apply */
+#define SETTING_ALONE "alone"     /* the window of a test that is to be measured in a process of its own */
+#define SETTING_SKIP "skip"       /* none of its other tests is needed, so it exits at once */
 
-/* The part of a plan that allocdiff reads and writes. */
-struct plan_header {
-    uint32_t hook_count;
-    uint32_t bodies;           /* how often a test's process has entered a body */
-    char failure[256];         /* why a test's process could not hook a function */
-    char name[TEST_NAME_SIZE]; /* of the window, or empty for none. At the hand-over, the names' prefix */
+/* The states in the dump's test records. countalloc-dump(5) describes them. */
+enum test_state {
+    TEST_RUNNING,
+    TEST_PASSED,
+    TEST_SKIPPED,
+    TEST_FAILED,
+    TEST_UNSEEN,
+    TEST_RETURNED,
+    TEST_ABANDONED,
+    /* Only older dumps have these three. */
+    TEST_FAILED_ALONE,
+    TEST_NOT_ALONE,
+    TEST_DUPLICATE,
+    TEST_STATES
 };
+
+#define TEST_STATE_NAMES                                                                             \
+    {                                                                                                \
+        "running", "passed", "skipped", "failed", "unseen", "returned", "abandoned", "failed-alone", \
+            "not-alone", "duplicate"                                                                 \
+    }

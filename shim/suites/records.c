@@ -1,8 +1,10 @@
-/* Writes the suite and test records. */
+/* Writes the suite, outside and test records. */
 #include "suites/records.h"
 
 #include "dump/image.h"
 #include "dump/json.h"
+#include "process/test_role.h"
+#include "runtime/config.h"
 #include "runtime/modules.h"
 
 #include <string.h>
@@ -18,36 +20,83 @@ static size_t length_without_hash(const char *name)
     return has_hash ? (size_t)(dash - name) : strlen(name);
 }
 
-void records_name_prefix(char prefix[static TEST_NAME_SIZE])
+const char *records_window_name(const char *test)
 {
-    memcpy(prefix, "test:", sizeof "test:");
-    text_append(prefix, strlen("test:") + length_without_hash(image.name) + 1, image.name);
-    text_append(prefix, TEST_NAME_SIZE, "/");
+    static char name[TEST_NAME_SIZE + 1];
+    memcpy(name, "test:", sizeof "test:");
+    text_append(name, strlen("test:") + length_without_hash(image.name) + 1, image.name);
+    if (test) {
+        text_append(name, sizeof name, "/");
+        text_append(name, sizeof name, test);
+    }
+    return name;
 }
 
-void records_write_suite(const char *framework, const char *state, uint64_t tests)
+void records_write_suite(const char *framework, const char *state, const char *detail, struct shard shard)
 {
-    char prefix[TEST_NAME_SIZE];
-    records_name_prefix(prefix);
     const long runner = SYS(getppid);
     json_begin("suite");
     json_text("state", state);
-    json_number("tests", tests);
-    json_text("prefix", prefix);
+    json_text("prefix", records_window_name(""));
     json_text("path", modules_program_path());
     json_text("framework", framework);
+    json_text("detail", detail);
+    json_text("package", environment_find(config.environment, "CARGO_PKG_NAME"));
     json_number("runner", runner > 0 ? (uint64_t)runner : 0);
+    json_bool("alone", test_role == TEST_ROLE_ALONE);
+    json_number("shardIndex", shard.index);
+    json_number("shardCount", shard.count);
     json_end();
     json_flush();
 }
 
-void records_write_test(const char *window, const char *state, const char *detail)
+void records_write_test_count(uint64_t count)
 {
+    json_begin("suite");
+    json_text("state", "followed");
+    json_number("tests", count);
+    json_end();
+}
+
+void records_write_outside(const struct window *window, bool is_in_test)
+{
+    json_begin("outside");
+    json_number("id", window->id);
+    json_bool("inTest", is_in_test);
+    json_end();
+}
+
+static void begin_test_record(enum test_state state)
+{
+    static const char *const names[TEST_STATES] = TEST_STATE_NAMES;
     json_begin("test");
-    json_text("state", state);
-    json_text("window", window);
-    if (detail)
-        json_text("detail", detail);
+    json_text("state", names[state]);
+}
+
+void records_write_running(const struct window *window, const char *group, uint64_t after)
+{
+    begin_test_record(TEST_RUNNING);
+    json_number("id", window->id);
+    json_text("window", window->name);
+    if (group && *group)
+        json_text("group", group);
+    json_number("after", after >> 11); /* Any JSON reader keeps 53 bits. */
+    json_end();
+    json_flush();
+}
+
+void records_write_outcome(const struct window *window, enum test_state state)
+{
+    begin_test_record(state);
+    json_number("id", window->id);
+    json_end();
+}
+
+void records_write_unseen(const char *test, const char *reason)
+{
+    begin_test_record(TEST_UNSEEN);
+    json_text("window", records_window_name(test));
+    json_text("detail", reason);
     json_end();
     json_flush();
 }

@@ -1,43 +1,28 @@
-/* Reads COUNTALLOC_TESTS, and the file that it names: a list of keys and values, each ended by a zero byte.
- */
+/* Reads the file of settings, and steps through it. */
 #include "suites/settings.h"
 
 #include "base/memory.h"
-#include "runtime/config.h"
+#include "process/test_role.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-static char *variable;
 static const char *file_start, *file_end;
 
-const char *settings_role(void)
+void settings_load(void)
 {
-    variable = (char *)environment_find(config.environment, "COUNTALLOC_TESTS");
-    return variable && strlen(variable) > ROLE_LENGTH ? variable : NULL;
-}
-
-void settings_pass_on(const char *role)
-{
-    memcpy(variable, role, ROLE_LENGTH);
-}
-
-bool settings_load(void)
-{
-    const long fd = SYS(openat, AT_FDCWD, variable + ROLE_LENGTH, O_RDONLY | O_CLOEXEC);
+    const long fd = SYS(openat, AT_FDCWD, test_role_variable() + ROLE_LENGTH, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return false;
+        return;
     const long size = SYS(lseek, fd, 0, SEEK_END);
     /* Two more zero bytes end a last setting that is cut short. */
     char *text = size > 0 ? arena_alloc((size_t)size + 2) : NULL;
-    const bool is_read = text && SYS(pread64, fd, text, size, 0) == size;
-    SYS(close, fd);
-    if (is_read) {
+    if (text && SYS(pread64, fd, text, size, 0) == size) {
         file_start = text;
         file_end = text + size;
     }
-    return is_read;
+    SYS(close, fd);
 }
 
 bool settings_next(struct setting *setting)

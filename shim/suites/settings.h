@@ -1,18 +1,11 @@
-/* What `allocdiff --tests` asks of this process. reporter/run/suites/protocol.h is the other end. */
+/* The file in which `allocdiff --tests` says which tests to run. shared/test_messages.h lists its keys. */
 #pragma once
 
 #include "base/common.h"
 #include "shared/test_messages.h"
 
-/* Finds the variable, and returns the role. Returns NULL if it is not set. */
-const char *settings_role(void);
-
-/* Overwrites the role in the environment, for the programs that this process starts. The variable keeps its
- * length, so that nothing that copies the environment allocates differently. */
-void settings_pass_on(const char *role);
-
-/* Reads the file. Returns false if it cannot be read. */
-bool settings_load(void);
+/* Reads the file. If it cannot be read, there are no settings. */
+void settings_load(void);
 
 struct setting {
     const char *key, *value;

@@ -1,9 +1,13 @@
-/* Makes a test of each function of the executable that matches a glob of --tests. All of them run in this
- * process, as the program decides. */
+/* Makes a test of each function of the executable that matches a glob of --tests. Call these under the lock.
+ */
 #pragma once
 
-#include <stdbool.h>
+#include "elf/symbols.h"
 
-/* Hooks the functions, and returns whether there are any. If allocdiff is repeating only the tests of other
- * executables, it ends the process instead. Call it without the lock. */
-bool test_functions_start(void);
+/* Finds the functions, and returns how many there are. `table` is set to the table that was searched, if any.
+ * With `skips_main`, the function main does not count: where a framework is known, main is only its runner.
+ */
+size_t test_functions_find(bool skips_main, enum symbol_table *table);
+
+/* Hooks them. `problem` is what patch_prepare returned. */
+void test_functions_hook(const char *problem);

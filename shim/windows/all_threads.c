@@ -23,6 +23,7 @@ struct open_entry {
 };
 
 const struct window_set *all_threads_open_set;
+const struct thread *all_threads_paused_by_shim;
 
 static struct {
     struct open_entry *open, *spare;
@@ -118,8 +119,9 @@ void all_threads_begin(struct window *window, struct thread *caller)
 static void add_thread_counts(struct open_entry *entry, struct thread *thread)
 {
     const struct totals share = {.counts = since_start(entry, thread)};
+    const bool is_paused = thread->pauses > 0 && thread != all_threads_paused_by_shim;
     struct window_part *part =
-        counts_any(share.counts) || thread->pauses > 0 ? window_obtain_part(entry->window, thread) : NULL;
+        counts_any(share.counts) || is_paused ? window_obtain_part(entry->window, thread) : NULL;
     /* A thread window of the same name is misuse, and its parts belong to their threads. */
     if (part && entry->window->scope == SCOPE_ALL)
         window_part_add(part, &share);
@@ -147,17 +149,9 @@ struct totals all_threads_so_far(const struct window *window, struct thread *cal
     return totals;
 }
 
-void all_threads_end(struct window *window, struct thread *caller, uint64_t ops)
+static void close_entry(struct window *window, struct thread *caller)
 {
     struct open_entry *entry = window->entry;
-    const char *misuse = ops_misuse(ops);
-    if (misuse)
-        window_misuse(window, misuse);
-    else
-        entry->ops += ops;
-    if (--entry->depth > 0)
-        return;
-
     const struct totals measured = measure(entry, caller);
     heap_log_unwatch(&entry->watch, window->target.best, measured.peak, measured.ops);
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
@@ -175,9 +169,51 @@ void all_threads_end(struct window *window, struct thread *caller, uint64_t ops)
     publish_open_set();
 }
 
+void all_threads_end(struct window *window, struct thread *caller, uint64_t ops)
+{
+    const char *misuse = ops_misuse(ops);
+    if (misuse)
+        window_misuse(window, misuse);
+    else
+        window->entry->ops += ops;
+    if (--window->entry->depth == 0)
+        close_entry(window, caller);
+}
+
+void all_threads_backdate(const struct window *window)
+{
+    struct open_entry *entry = window->entry;
+    for (const struct thread *thread = threads_first(); entry && thread; thread = thread->next)
+        *start_of(entry, thread) = (struct counts){0};
+    if (entry)
+        entry->start_net = 0;
+}
+
+void all_threads_discount(const struct window *window, const struct thread *thread, struct counts counts)
+{
+    struct counts *start = start_of(window->entry, thread);
+    *start = counts_sum(*start, counts);
+}
+
+void all_threads_close_for_end(void)
+{
+    /* An entry that is opened again goes to the front of the list, so the loop does not meet it twice. */
+    for (struct open_entry *entry = state.open, *later; entry; entry = later) {
+        later = entry->next;
+        struct window *window = entry->window;
+        const uint32_t depth = entry->depth;
+        if (!window->ends_with_process)
+            continue;
+        close_entry(window, tls.thread);
+        all_threads_begin(window, tls.thread);
+        if (window->entry)
+            window->entry->depth = depth;
+    }
+}
+
 const uint32_t *all_threads_open_ids(void)
 {
-    if (!state.open || (tls.thread && tls.thread->pauses > 0))
+    if (!state.open || (tls.thread && tls.thread->pauses > 0 && tls.thread != all_threads_paused_by_shim))
         return NULL;
     size_t count = 0;
     for (const struct open_entry *entry = state.open; entry; entry = entry->next)

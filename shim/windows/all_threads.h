@@ -17,6 +17,20 @@ extern INTERNAL const struct window_set *all_threads_open_set;
 void all_threads_begin(struct window *window, struct thread *caller);
 void all_threads_end(struct window *window, struct thread *caller, uint64_t ops);
 
+/* Makes an entry that has just been opened count from the start of the process. */
+void all_threads_backdate(const struct window *window);
+
+/* Takes events that a thread has had out of an open entry. */
+void all_threads_discount(const struct window *window, const struct thread *thread, struct counts counts);
+
+/* Adds what they have measured so far to the open windows that end with the process. They stay open, because
+ * an exec may fail, and because a destructor may allocate after the last checkpoint. */
+void all_threads_close_for_end(void);
+
+/* A thread that the shim has paused on a test framework's behalf, or NULL. The processes that it starts still
+ * belong to the open windows, and its pause need never be resumed. */
+extern INTERNAL const struct thread *all_threads_paused_by_shim;
+
 /* What the open entry has measured so far. */
 struct totals all_threads_so_far(const struct window *window, struct thread *caller);
 

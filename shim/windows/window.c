@@ -57,7 +57,7 @@ struct window *window_find(const struct name *name)
     return look_up(&windows.registry, name, &key);
 }
 
-static struct window *create(const struct name *name, uintptr_t key)
+static struct window *create(const struct name *name)
 {
     struct window *window = arena_alloc(sizeof *window);
     const char *copy = arena_copy(name->text, name->length);
@@ -67,8 +67,6 @@ static struct window *create(const struct name *name, uintptr_t key)
                               .length = name->length,
                               .id = ++windows.count,
                               .target = {window, .best = &window->best_history}};
-    if (!table_put(&windows.registry.by_name, name->hash, key, window))
-        return NULL;
     *(windows.last ? &windows.last->next : &windows.first) = window;
     windows.last = window;
     if (strncmp(copy, "process:", strlen("process:")) == 0)
@@ -80,7 +78,8 @@ struct window *window_obtain(const struct name *name, enum scope scope)
 {
     uintptr_t key;
     struct window *window = look_up(&windows.registry, name, &key);
-    if (!window && !(window = create(name, key)))
+    if (!window &&
+        !((window = create(name)) && table_put(&windows.registry.by_name, name->hash, key, window)))
         return NULL;
     if (name->misuse)
         window_misuse(window, name->misuse);
@@ -88,6 +87,16 @@ struct window *window_obtain(const struct name *name, enum scope scope)
         window->scope = scope;
     else if (scope != SCOPE_UNDECIDED && scope != window->scope)
         window_misuse(window, "begun both for one thread and for all threads");
+    return window;
+}
+
+struct window *window_create_unlisted(const char *name)
+{
+    struct window *window = create(&(struct name){name, .length = strlen(name)});
+    if (window) {
+        window->scope = SCOPE_ALL;
+        window->ends_with_process = true;
+    }
     return window;
 }
 
@@ -191,7 +200,7 @@ static const char *window_part_misuse_at_end(const struct window_part *part)
 
 const char *window_misuse_at_end(const struct window *window)
 {
-    const char *misuse = window->entry ? open_at_end : NULL;
+    const char *misuse = window->entry && !window->ends_with_process ? open_at_end : NULL;
     for (const struct window_part *part = window->parts; part && !misuse; part = part->next)
         misuse = window_part_misuse_at_end(part);
     return misuse;

@@ -66,7 +66,7 @@ struct window {
     uint32_t id;
     enum scope scope;
     bool changed;           /* since the last checkpoint */
-    bool ends_with_process; /* a function's: an entry that is open at the end counts, and is no misuse */
+    bool ends_with_process; /* an entry that is open at the end counts, and is no misuse */
     const char *misuse;     /* the first, or NULL */
     struct site_target target;
     struct best_history best_history;
@@ -96,6 +96,10 @@ struct window *window_find(const struct name *name);
 struct window *window_obtain(const struct name *name, enum scope scope);
 struct window_part *window_obtain_part(struct window *window, struct thread *thread);
 struct window *windows_first(void);
+
+/* A new all-thread window for a test, which ends with the process. No lookup finds it, so several may have
+ * one name. */
+struct window *window_create_unlisted(const char *name);
 
 /* A window's closed entries, summed. Under the lock. */
 struct totals window_totals(const struct window *window);

@@ -1,6 +1,6 @@
 # The fuzz targets. `units` links each with replay.c, so that the suite replays corpus/ without libFuzzer.
 FUZZ_SECONDS ?= 600
-FUZZ_NAMES := budget diff dump elf flags listing package source
+FUZZ_NAMES := budget diff dump elf flags package source
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%)
 FUZZ_DRIVER := tests/fuzz/replay.c
 FUZZ_LINK = $(call brief,CC)$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^)

@@ -88,8 +88,11 @@ static struct error *run_session(struct recorder *recorder, const struct ab_sess
     return error;
 }
 
+/* Under --gate waste, waste on a changed line counts even if only a new window reaches it. */
 static bool needs_explaining(const struct verdict *verdict)
 {
+    if (verdict->rules->gates_waste && verdict->counts.added > 0)
+        return true;
     EACH(row, verdict->rows)
         for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
             if (axis != AXIS_MAPPED && axis_result_change(&(*row)->axes[axis]) != 0)
@@ -99,18 +102,18 @@ static bool needs_explaining(const struct verdict *verdict)
 
 /* Runs both sides again with stacks, only to explain. The verdict stands whatever they show. */
 static struct error *explain_with_stacks(const struct options *options, struct recorder recorder,
-                                         struct ab_session again, const struct hunks *hunks,
-                                         struct report *report)
+                                         struct ab_session again, struct suite_plan *plan,
+                                         const struct hunks *hunks, struct report *report)
 {
     const struct verdict *verdict = report->verdict;
     again.label = "stacks.";
     again.warmups = 0;
     again.rounds = verdict->counts.unstable > 0 ? ROUNDS_FOR_VARIATION : 1;
     again.is_settled = again.is_undecided = NULL;
-    recorder.settings.stacks = STACKS_LIVE;
+    recorder.settings.stacks = STACKS_WASTE;
     runs sides[SIDES] = {0};
     struct blame_options blame_options;
-    TRY(options->settings.tests ? suite_run_changed(&recorder, &again, verdict, sides)
+    TRY(options->settings.tests ? suite_run_changed(&recorder, &again, plan, verdict, sides)
                                 : run_session(&recorder, &again, sides));
     TRY(stage_prepare(options, sides, &blame_options));
     blame_options.hunks = hunks ? hunks : blame_options.hunks;
@@ -123,12 +126,15 @@ struct error *interleaved_compare(const struct options *options, struct recorder
                                   struct report **report)
 {
     runs sides[SIDES] = {0};
-    TRY(options->settings.tests ? suite_run_rounds(options, recorder, session, sides)
+    struct suite_plan plan = {0};
+    TRY(options->settings.tests ? suite_run_rounds(options, recorder, session, &plan, sides)
                                 : run_session(recorder, session, sides));
     TRY(stage_judge(options, sides, hunks, report));
-    if (sides[HEAD].at[0]->stacks == STACKS_OFF &&
+    EACH(note, plan.notes)
+        PUSH((*report)->notes, *note);
+    if (sides[HEAD].at[0]->stacks < (options->rules.gates_waste ? STACKS_WASTE : STACKS_ON) &&
         (needs_explaining((*report)->verdict) || options->wants_flames)) {
-        const struct error *error = explain_with_stacks(options, *recorder, *session, hunks, *report);
+        const struct error *error = explain_with_stacks(options, *recorder, *session, &plan, hunks, *report);
         if (error)
             PUSH((*report)->notes, text_format("the rerun with stacks failed: %s", error->message));
     }

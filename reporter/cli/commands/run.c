@@ -40,6 +40,7 @@ static struct error *record_once(const struct recorder *recorder, struct run_req
     struct recording recording;
     TRY(record(recorder, &request, &recording));
     TRY(tests_check_run(recording.run, &(struct rules){0}));
+    TRY(tests_check_passed(recording.run, &(struct rules){0}));
     TRY(run_check_functions(recording.run, &(strings){0}));
     const char *const warnings[] = {
         recording.run->unfinished, recording.run->signal_taken, recording.about_variables,
@@ -48,7 +49,8 @@ static struct error *record_once(const struct recorder *recorder, struct run_req
         if (warnings[i])
             message_print("%s: %s", request.dump, warnings[i]);
     EACH(note, recording.run->notes)
-        if (made->count == 0 && recording.run->dumps.at[0]->hook_requests.list.count > 0)
+        if (made->count == 0 &&
+            (recording.run->has_tests || recording.run->dumps.at[0]->hook_requests.list.count > 0))
             message_print("%s: %s", request.dump, *note);
     PUSH(*made, recording.run);
     *status = ending_status(recording.ending);

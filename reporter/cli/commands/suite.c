@@ -1,248 +1,245 @@
 /* Chooses the tests for each further run. The command itself always runs again, so that its runner sets up
- * the same fixtures, folders and variables; the other tests end at once. */
+ * the same fixtures, folders and variables. A process that has none of the chosen tests ends at once. */
 #include "cli/commands/suite.h"
 
 #include "base/text.h"
 #include "judge/compare/compare.h"
-#include "load/merge/tests.h"
+#include "judge/compare/test_pairing.h"
 #include "run/record/progress.h"
 #include "run/suites/protocol.h"
 
-#include <string.h>
-
-/* The windows to run again. */
+/* The tests to run again, by the names that their windows have on either side. */
 struct selection {
-    strings tests[SIDES];
+    strings names;
+    struct map wanted;
     bool needs_all; /* a window that is not a test's differs, and only a whole run measures it */
 };
 
-static bool is_empty(const struct selection *selection)
+static void select_name(struct selection *selection, const char *name)
 {
-    return !selection->needs_all && selection->tests[BASE].count + selection->tests[HEAD].count == 0;
+    void **slot = map_slot(&selection->wanted, name);
+    if (!*slot)
+        PUSH(selection->names, *slot = (void *)name);
 }
 
-static void select_rows(struct selection *selection, const struct verdict *verdict,
-                        bool (*is_wanted)(const struct row *))
+static struct selection select_rows(const struct verdict *verdict,
+                                    bool (*is_wanted)(const struct verdict *, const struct row *))
 {
-    selection->tests[BASE].count = selection->tests[HEAD].count = 0;
-    selection->needs_all = false;
+    struct selection selection = {0};
     EACH(row, verdict->rows)
-        for (enum side side = 0; side < SIDES && is_wanted(*row); side++) {
+        for (enum side side = 0; side < SIDES && is_wanted(verdict, *row); side++) {
             const struct window *window = (*row)->repeats[side] ? (*row)->repeats[side][0] : NULL;
-            selection->needs_all |= window && !window->name.is_test;
-            if (window && window->name.is_test)
-                PUSH(selection->tests[side], window->test->window);
+            selection.needs_all |= window && !window->test;
+            if (window && window->test)
+                select_name(&selection, window->test->window);
         }
+    return selection;
 }
 
-static strings both_sides(const struct selection *selection)
+/* Runs the session. The runs are partial if any process is skipped. */
+static struct error *run_selected(struct recorder *recorder, struct ab_session session,
+                                  const struct suite_plan *plan, const struct selection *selection,
+                                  const char *purpose, runs made[SIDES])
 {
-    strings names = {0};
-    for (enum side side = 0; side < SIDES && !selection->needs_all; side++)
-        EACH(test, selection->tests[side])
-            PUSH(names, *test);
-    return names;
+    const bool is_whole = plan->must_be_whole || selection->needs_all || selection->names.count == 0;
+    const struct test_selection tests = {
+        {plan->first[BASE], plan->first[HEAD]}, is_whole ? NULL : &selection->wanted, &plan->alone};
+    bool skips_any;
+    TRY(protocol_select(recorder, &tests, &skips_any));
+    progress_expect(purpose);
+    session.is_partial = skips_any;
+    session.selected = skips_any ? &selection->names : NULL;
+    session.warmups = 0;
+    session.is_settled = NULL;
+    session.progress = NULL;
+    return ab_session_run(recorder, &session, made);
 }
 
-/* The tests' windows in one run, by name. The caller frees the map. */
-static struct map tests_by_name(const struct run *run)
+/* The windows of a run's tests that have figures, by name. The caller frees the map. */
+static struct map measured_tests(const struct run *run)
 {
     struct map found = {0};
     EACH(window, run->windows)
-        if ((*window)->test)
+        if ((*window)->test && !(*window)->problem)
             *map_slot(&found, (*window)->name.key) = *window;
     return found;
 }
 
-static struct error *check_all_ran(const struct run *run, const strings *tests)
+/* The selected tests that did not run in these runs as they did in the first. One that runs alone has other
+ * figures, and need only pass. */
+static strings find_departures(const struct suite_plan *plan, const struct selection *selection,
+                               const runs made[SIDES])
 {
-    struct map present = tests_by_name(run);
-    const char *missing = NULL;
-    EACH(test, *tests)
-        missing = map_get(&present, *test) ? missing : *test;
-    map_free(&present);
-    return missing ? error_new("%s: %s did not run again; make it run every time, or --exclude it", run->path,
-                               missing)
-                   : NULL;
+    strings departed = {0};
+    for (enum side side = 0; side < SIDES; side++) {
+        struct map first = measured_tests(plan->first[side]);
+        EACH(run, made[side]) {
+            struct map later = measured_tests(*run);
+            EACH(name, selection->names) {
+                const struct window *before = map_get(&first, *name), *now = map_get(&later, *name);
+                if (before &&
+                    (!now || (!map_get(&plan->alone, *name) && !windows_allocate_alike(before, now))))
+                    PUSH(departed, *name);
+            }
+            map_free(&later);
+        }
+        map_free(&first);
+    }
+    return departed;
 }
 
-/* One more run of each side, or as many as the session says. */
-static struct error *run_selected(struct recorder *recorder, struct ab_session session,
-                                  const struct selection *selection, const char *purpose, runs sides[SIDES])
+static void add_runs(runs sides[SIDES], const runs made[SIDES])
 {
-    const strings names = both_sides(selection);
-    TRY(protocol_select(recorder, &names));
-    progress_expect(names.count > 0 ? selection->tests[HEAD].count : 0, purpose);
-    session.is_partial = names.count > 0;
-    session.selected = names.count > 0 ? &names : NULL;
-    session.warmups = 0;
-    session.is_settled = NULL;
-    session.progress = NULL;
-    runs made[SIDES] = {0};
-    TRY(ab_session_run(recorder, &session, made));
-    for (enum side side = 0; side < SIDES && session.is_partial; side++)
-        EACH(run, made[side])
-            TRY(check_all_ran(*run, &selection->tests[side]));
     for (enum side side = 0; side < SIDES; side++)
         EACH(run, made[side])
             PUSH(sides[side], *run);
-    return NULL;
 }
 
-/* Whether the runner started tests more than once, so that some may be the fixtures of others. */
-static bool has_several_suites(const struct run *run)
-{
-    size_t count = 0;
-    EACH(image, run->dumps.at[0]->images)
-        count += (*image)->suite && (*image)->suite->tests.count > 0;
-    return count > 1;
-}
-
-static bool allocates_alike(const struct window *a, const struct window *b)
-{
-    return a && b && a->figures.allocs == b->figures.allocs && a->figures.bytes == b->figures.bytes;
-}
-
-/* A test that allocates alike in all the `partial` runs of a side, but not as in the first run; or NULL. */
-static const char *find_departure(const runs sides[SIDES], const runs partial[SIDES])
-{
-    const char *found = NULL;
-    for (enum side side = 0; side < SIDES; side++) {
-        struct map first = tests_by_name(sides[side].at[0]), earlier = tests_by_name(partial[side].at[0]);
-        EACH(each, partial[side].at[partial[side].count - 1]->windows) {
-            const char *name = (*each)->name.key;
-            const struct window *whole = map_get(&first, name);
-            if (whole && !allocates_alike(*each, whole) && allocates_alike(*each, map_get(&earlier, name)))
-                found = name;
-        }
-        map_free(&first);
-        map_free(&earlier);
-    }
-    return found;
-}
-
-/* A test that does other work without the rest would pass for one that varies, and so hide a rise. A second
- * run tells the two apart. `*cause` is set if the runs cannot be used. */
-static struct error *run_and_confirm(struct recorder *recorder, const struct ab_session *session,
-                                     const struct selection *selection, const char *purpose,
-                                     const char **cause, runs sides[SIDES])
-{
-    runs made[SIDES] = {0};
-    TRY(run_selected(recorder, *session, selection, purpose, made));
-    if (sides[HEAD].count > 0 && !selection->needs_all && find_departure(sides, made)) {
-        struct ab_session again = *session;
-        again.label = text_format("%sconfirm.", session->label);
-        TRY(run_selected(recorder, again, selection, purpose, made));
-        const char *test = find_departure(sides, made);
-        *cause = test ? text_format("%s allocated differently", test) : NULL;
-    }
-    for (enum side side = 0; side < SIDES && !*cause; side++)
-        EACH(run, made[side])
-            PUSH(sides[side], *run);
-    return NULL;
-}
-
-/* A test may need another that runs before it. Then only whole runs will do, and `*cause` says why. A failure
- * in a whole run stands. */
+/* A test may need another process that runs before it, or do less work without it, which would hide a rise.
+ * Then only whole runs will do. A failure in a whole run stands. */
 static struct error *run_selected_or_all(struct recorder *recorder, const struct ab_session *session,
-                                         const struct selection *selection, const struct run *first,
-                                         const char *purpose, const char **cause, runs sides[SIDES])
+                                         struct suite_plan *plan, const struct selection *selection,
+                                         const char *purpose, runs sides[SIDES])
 {
-    if (!*cause) {
-        struct error *error = run_and_confirm(recorder, session, selection, purpose, cause, sides);
-        if (error && (selection->needs_all || !has_several_suites(first) || subprocess_stop_signal()))
-            return error;
-        *cause = error ? error->message : *cause;
+    runs made[SIDES] = {0}, whole[SIDES] = {0};
+    TRY(run_selected(recorder, *session, plan, selection, purpose, made));
+    const strings departed =
+        made[HEAD].at[0]->is_partial ? find_departures(plan, selection, made) : (strings){0};
+    if (departed.count > 0) {
+        plan->must_be_whole = true;
+        PUSH(plan->notes,
+             text_format("every test was repeated, because %s did not run alike without the others",
+                         departed.at[0]));
+        TRY(run_selected(recorder, *session, plan, selection, purpose, whole));
     }
-    return *cause ? run_selected(recorder, *session, &(struct selection){0}, purpose, sides) : NULL;
+    add_runs(sides, departed.count > 0 ? whole : made);
+    return NULL;
 }
 
-/* More runs only widen a side's range, so a window that has not cleared the other side never will. */
-static bool has_moved(const struct row *row)
-{
-    return row_has_status(row, STATUS_REGRESSED) || row_has_status(row, STATUS_IMPROVED);
-}
-
-/* Selects the windows that need another run. Where the sides cannot be compared, the final comparison says
- * so. */
-static void select_unsettled(const struct options *options, const runs recorded[SIDES],
-                             struct selection *selection)
+/* Selects windows by the verdict on the runs so far. Where the sides cannot be compared, it selects none, and
+ * the final comparison says why. */
+static struct selection select_so_far(const struct options *options, const struct ab_session *session,
+                                      const runs recorded[SIDES],
+                                      bool (*is_wanted)(const struct verdict *, const struct row *),
+                                      bool *is_steady)
 {
     runs sides[SIDES] = {recorded[BASE], recorded[HEAD]};
-    const bool is_prepared = !stage_prepare(options, sides, &(struct blame_options){0});
+    struct verdict *verdict = NULL;
     struct arena scratch = {0};
-    struct verdict *verdict;
-    bool is_open;
+    bool is_judged = !stage_prepare(options, sides, &(struct blame_options){0});
     {
         USE_ARENA(&scratch);
-        is_open = is_prepared && !compare(sides, &options->rules, &verdict) &&
-                  (options->rounds || sides[HEAD].count < STEADY_ROUNDS || verdict->counts.unstable > 0);
+        is_judged = is_judged && !compare(sides, &options->rules, &verdict);
     }
-    select_rows(selection, is_open ? verdict : &(struct verdict){0}, has_moved);
+    struct selection all = is_judged ? select_rows(verdict, is_wanted) : (struct selection){0}, asked = {0};
+    *is_steady = !is_judged || verdict->counts.unstable == 0;
     arena_clear(&scratch);
-}
-
-struct error *suite_run_rounds(const struct options *options, struct recorder *recorder,
-                               const struct ab_session *session, runs sides[SIDES])
-{
-    const strings *only = &session->only;
-    struct ab_session round = *session;
-    round.rounds = 1;
-    struct selection selection = {0};
-    /* Tests that are asked for by name may be missing on either side, and then all run. */
-    if (only->count == 0 ||
-        run_selected(recorder, round, &(struct selection){.tests[HEAD] = *only}, NULL, sides))
-        TRY(run_selected(recorder, round, &selection, NULL, sides));
-    const time_t second = time(NULL);
-    struct run *first = sides[HEAD].at[0];
-    const char *cause = NULL;
-    for (size_t number; (number = sides[HEAD].count + 1) <= session->rounds;) {
-        select_unsettled(options, sides, &selection);
-        if (is_empty(&selection))
-            break;
-        if (number >= STEADY_ROUNDS || number == session->rounds)
-            wait_for_next_second(second);
-        round.label = text_format("again%zu.", number);
-        TRY(run_selected_or_all(recorder, &round, &selection, first, text_format("run %zu", number), &cause,
-                                sides));
-    }
-    if (cause)
-        PUSH(
-            first->notes,
-            text_format(
-                "every test was repeated, because those that differ did not run alike without the others: %s",
-                cause));
-    return NULL;
+    EACH(name, session->only)
+        if (map_get(&all.wanted, *name))
+            select_name(&asked, *name);
+    return session->only.count > 0 ? asked : all;
 }
 
 static bool differs(const struct row *row)
 {
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
-        if (axis != AXIS_MAPPED && axis_result_change(&row->axes[axis]) != 0)
+        if (axis != AXIS_MAPPED && axis != AXIS_PEAK && axis_result_change(&row->axes[axis]) != 0)
             return true;
-    return row_is_unstable(row);
+    return false;
+}
+
+static bool may_differ_by_order(const struct verdict *verdict, const struct row *row)
+{
+    (void)verdict;
+    return test_row_ran_after_others(row) && differs(row);
+}
+
+/* A cost that is paid once in a process goes to whichever test needs it first. So a test that differs, and
+ * did not follow the same tests on both sides, runs in a process of its own from here on. One that cannot
+ * pass there keeps its figures. */
+static struct error *settle_order(const struct options *options, struct recorder *recorder,
+                                  struct ab_session round, struct suite_plan *plan, runs sides[SIDES])
+{
+    struct selection selection = select_so_far(options, &round, sides, may_differ_by_order, &(bool){false});
+    round.label = "alone.";
+    while (selection.names.count > 0) {
+        runs made[SIDES] = {0};
+        plan->alone = selection.wanted;
+        TRY(run_selected(recorder, round, plan, &selection, "each alone", made));
+        const strings departed = find_departures(plan, &selection, made);
+        if (departed.count == 0) {
+            add_runs(sides, made);
+            return NULL;
+        }
+        PUSH(plan->notes,
+             text_format("%s does not pass in a process of its own, so it is judged where it ran",
+                         departed.at[0]));
+        EACH(name, departed)
+            *map_slot(&selection.wanted, *name) = NULL;
+        struct selection rest = {0};
+        EACH(name, selection.names)
+            if (map_get(&selection.wanted, *name))
+                select_name(&rest, *name);
+        selection = rest;
+    }
+    plan->alone = (struct map){0};
+    return NULL;
+}
+
+/* More runs only widen a side's range, so a window that has not cleared the other side never will, unless its
+ * first run turns out to be the only odd one. */
+static bool has_moved(const struct verdict *verdict, const struct row *row)
+{
+    return row_has_status(row, STATUS_REGRESSED) || row_has_status(row, STATUS_IMPROVED) ||
+           test_row_may_steady(verdict, row);
+}
+
+struct error *suite_run_rounds(const struct options *options, struct recorder *recorder,
+                               const struct ab_session *session, struct suite_plan *plan, runs sides[SIDES])
+{
+    struct ab_session round = *session;
+    round.rounds = 1;
+    TRY(run_selected(recorder, round, plan, &(struct selection){0}, NULL, sides));
+    for (enum side side = 0; side < SIDES; side++)
+        plan->first[side] = sides[side].at[0];
+    const time_t second = time(NULL);
+    if (tests_ran_in_other_order(plan->first))
+        TRY(settle_order(options, recorder, round, plan, sides));
+    for (size_t number = 2; number <= session->rounds; number++) {
+        bool is_steady;
+        const struct selection selection = select_so_far(options, session, sides, has_moved, &is_steady);
+        if ((selection.names.count == 0 && !selection.needs_all) ||
+            (!options->rounds && number > STEADY_ROUNDS && is_steady))
+            break;
+        if (number >= STEADY_ROUNDS || number == session->rounds)
+            wait_for_next_second(second);
+        round.label = text_format("again%zu.", number);
+        TRY(run_selected_or_all(recorder, &round, plan, &selection, text_format("run %zu", number), sides));
+    }
+    return NULL;
+}
+
+static bool needs_stacks(const struct verdict *verdict, const struct row *row)
+{
+    return differs(row) || axis_result_change(&row->axes[AXIS_PEAK]) != 0 || row_is_unstable(row) ||
+           (verdict->rules->gates_waste && row->presence == ADDED);
 }
 
 struct error *suite_run_changed(struct recorder *recorder, const struct ab_session *session,
-                                const struct verdict *verdict, runs sides[SIDES])
+                                struct suite_plan *plan, const struct verdict *verdict, runs sides[SIDES])
 {
-    struct selection selection = {0};
-    /* If the repeats had to be whole, so must this run be. */
-    const runs *repeats = &verdict->runs[HEAD];
-    if (repeats->count == 1 || repeats->at[repeats->count - 1]->is_partial)
-        select_rows(&selection, verdict, differs);
-    return run_selected_or_all(recorder, session, &selection, verdict->runs[HEAD].at[0], "with stacks",
-                               &(const char *){NULL}, sides);
+    const struct selection selection = select_rows(verdict, needs_stacks);
+    return run_selected_or_all(recorder, session, plan, &selection, "with stacks", sides);
 }
 
-static bool has_regressed(const struct row *row)
+static bool has_regressed(const struct verdict *verdict, const struct row *row)
 {
+    (void)verdict;
     return row->regressed;
 }
 
 strings suite_regressed_tests(const struct verdict *verdict)
 {
-    struct selection selection = {0};
-    select_rows(&selection, verdict, has_regressed);
-    return both_sides(&selection);
+    const struct selection selection = select_rows(verdict, has_regressed);
+    return selection.needs_all ? (strings){0} : selection.names;
 }

@@ -1,17 +1,26 @@
-/* How `ab` and `git` run a test suite: each side once, and then only the tests that differ. */
+/* How `ab` and `git` run a test suite: each side once, and then only the processes whose tests differ. */
 #pragma once
 
 #include "cli/commands/stages.h"
 #include "run/record/ab_session.h"
 
-/* Runs the sides until every test's result is settled, and adds the runs to `sides`. Unless the session's
- * `only` is empty, even the first runs have just the tests with those windows. */
-FALLIBLE suite_run_rounds(const struct options *options, struct recorder *recorder,
-                          const struct ab_session *session, runs sides[SIDES]);
+/* What the runs so far have shown about how to run the suite again. It starts as zeros. */
+struct suite_plan {
+    const struct run *first[SIDES];
+    struct map alone;   /* the tests that are measured in a process each, by their window */
+    bool must_be_whole; /* the tests that differ do not run alike without the other processes */
+    strings notes;
+};
 
-/* Runs the session for the tests whose figures differ in the verdict, or for all if none does. */
+/* Runs the sides until every test's result is settled, and adds the runs to `sides`. Unless the session's
+ * `only` is empty, just the tests with those windows are repeated. */
+FALLIBLE suite_run_rounds(const struct options *options, struct recorder *recorder,
+                          const struct ab_session *session, struct suite_plan *plan, runs sides[SIDES]);
+
+/* Runs the session for the tests whose figures differ in the verdict, or for all if none does. Under --gate
+ * waste, new tests run too. */
 FALLIBLE suite_run_changed(struct recorder *recorder, const struct ab_session *session,
-                           const struct verdict *verdict, runs sides[SIDES]);
+                           struct suite_plan *plan, const struct verdict *verdict, runs sides[SIDES]);
 
 /* The windows, on both sides, of the tests that regressed. There are none if any other window regressed too.
  */

@@ -136,9 +136,9 @@ static struct error *judge(struct verdict *verdict)
     timing_assess(verdict);
     EACH(row, verdict->rows) {
         judge_row(verdict, *row);
-        tests_excuse_edited(*row);
         TRY(check_gates(verdict->rules, *row));
     }
+    tests_excuse(verdict);
     verdict_conclude(verdict);
     note_rows(verdict);
     return NULL;

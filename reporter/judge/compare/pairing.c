@@ -2,6 +2,7 @@
 #include "judge/compare/pairing.h"
 
 #include "base/text.h"
+#include "judge/compare/test_pairing.h"
 #include "judge/compare/tests.h"
 #include "judge/filter.h"
 #include "load/functions/review.h"
@@ -73,19 +74,34 @@ static void fill_in_companions(struct verdict *verdict)
     map_free(&owners.by_key);
 }
 
-static struct error *add_run(struct verdict *verdict, const struct map *chosen, struct map *by_key,
-                             enum side side, size_t repeat)
+struct pairer {
+    struct pairing_rule rule;
+    struct map chosen, failing, by_key;
+};
+
+/* In a partial run, a test may have failed for want of a process that was skipped, or have run in fewer of
+ * the processes that have it. */
+static bool is_usable_repeat(const struct row *row, enum side side, const struct window *window)
+{
+    const struct window *first = row && row->repeats[side] ? row->repeats[side][0] : NULL;
+    return first && window->test && !window->problem && window->figures.ops == first->figures.ops;
+}
+
+static struct error *add_run(struct verdict *verdict, struct pairer *pairer, enum side side, size_t repeat)
 {
     const struct run *run = verdict->runs[side].at[repeat];
-    const struct test_renaming renaming = tests_find_renaming(verdict->runs);
     EACH(each, run->windows) {
         const struct window *window = *each;
-        if (!map_get(chosen, window->name.key) || (run->is_partial && !window->name.is_test))
+        if (!map_get(&pairer->chosen, window->name.key) ||
+            map_get(&pairer->failing,
+                    tests_paired_key(pairer->rule.renaming, window->owner ? window->owner : window)))
+            continue;
+        const char *key = pairing_key(pairer->rule, window);
+        if (run->is_partial && !is_usable_repeat(map_get(&pairer->by_key, key), side, window))
             continue;
         if (window->problem)
             return run_window_error(run, window);
-        const char *key = pairing_key((struct pairing_rule){verdict->rules->by_method, renaming}, window);
-        void **slot = map_slot(by_key, key);
+        void **slot = map_slot(&pairer->by_key, key);
         if (!*slot) {
             *slot = NEW(struct row, .key = key, .is_process = window->is_process);
             PUSH(verdict->rows, *slot);
@@ -167,6 +183,12 @@ static bool uses_tree(const struct verdict *verdict, const struct row *row)
     return false;
 }
 
+static bool is_whole_program(const struct row *row)
+{
+    const struct test *test = row->repeats[row->repeats[HEAD] ? HEAD : BASE][0]->test;
+    return row->is_process || (test && test->is_executable && test->suite->tests.count == 0);
+}
+
 /* The number of files in the tree moves what make or a shell allocates, and that is not the project's doing.
  */
 static void mark_tools(struct verdict *verdict)
@@ -175,7 +197,7 @@ static void mark_tools(struct verdict *verdict)
     EACH(row, verdict->rows)
         any_from_tree |= uses_tree(verdict, *row);
     EACH(row, verdict->rows)
-        (*row)->is_tool = any_from_tree && (*row)->is_process && !uses_tree(verdict, *row) &&
+        (*row)->is_tool = any_from_tree && is_whole_program(*row) && !uses_tree(verdict, *row) &&
                           !name_matches_any(&(*row)->name, &verdict->rules->filters);
 }
 
@@ -183,8 +205,11 @@ static struct error *check_repeats(const struct verdict *verdict, const struct r
 {
     for (enum side side = 0; side < SIDES; side++)
         for (size_t i = 0; row->repeats[side] && i < verdict->runs[side].count; i++) {
-            /* A window that was not repeated keeps the figures that it had. */
-            if (!row->repeats[side][i] && i > 0 && verdict->runs[side].at[i]->is_partial)
+            /* A window that was not repeated keeps the figures that it had. A command that builds the tests
+             * runs the project's generators only the first time. */
+            const struct test *test = i > 0 ? row->repeats[side][i - 1]->test : NULL;
+            if (!row->repeats[side][i] && i > 0 &&
+                (verdict->runs[side].at[i]->is_partial || (test && test->is_executable)))
                 row->repeats[side][i] = row->repeats[side][i - 1];
             if (!row->repeats[side][i])
                 return error_new("%s: %s is missing, though other runs of the same side have it; "
@@ -224,12 +249,16 @@ struct error *pairing_make_rows(struct verdict *verdict)
 {
     fill_in_companions(verdict);
     TRY(select_check_patterns(verdict->rules, verdict->runs));
-    struct map chosen = choose_keys(verdict), by_key = {0};
+    struct pairer pairer = {{verdict->rules->by_method, tests_find_renaming(verdict->runs)},
+                            choose_keys(verdict),
+                            .failing = tests_failing_on_base(verdict)};
     for (enum side side = 0; side < SIDES; side++)
         for (size_t repeat = 0; repeat < verdict->runs[side].count; repeat++)
-            TRY(add_run(verdict, &chosen, &by_key, side, repeat));
-    map_free(&chosen);
-    map_free(&by_key);
+            TRY(add_run(verdict, &pairer, side, repeat));
+    map_free(&pairer.chosen);
+    map_free(&pairer.failing);
+    map_free(&pairer.by_key);
+    tests_match_identities(verdict);
     match_across_hashes(verdict);
     match_lone_processes(verdict);
     EACH(each, verdict->rows) {
@@ -238,5 +267,6 @@ struct error *pairing_make_rows(struct verdict *verdict)
         row->presence = !row->repeats[HEAD] ? REMOVED : row->repeats[BASE] ? MATCHED : ADDED;
     }
     mark_tools(verdict);
+    tests_choose_windows(verdict);
     return check_presence(verdict);
 }

@@ -50,7 +50,8 @@ struct error *soundness_check_run(const struct run *run, const struct rules *rul
 {
     TRY(tests_check_run(run, rules));
     TRY(run_check_measured(run));
-    if (!run->is_partial)
+    /* Whether a suite may fail depends on the other side. */
+    if (!run->is_partial && !run->has_tests)
         TRY(run_check_status(run, rules->expected_exit));
     TRY(run_check_functions(run, &rules->excludes));
     if (run->signal_taken && !run->has_named)
@@ -137,7 +138,7 @@ struct error *soundness_check_runs(struct verdict *verdict)
             EACH(note, (*run)->notes)
                 verdict_note(verdict, "%s", *note);
         }
-    return NULL;
+    return verdict->runs[HEAD].at[0]->has_tests ? tests_check_sides(verdict) : NULL;
 }
 
 /* Shards are summed, so a command that one side ran more often would read as more work. The sides often name

@@ -1,21 +1,24 @@
-/* The rules for the windows of tests. */
+/* The rules for the windows of tests: which stop a verdict, and which rises are not the code's doing. */
 #pragma once
 
 #include "model/verdict.h"
 
-/* An error that names the tests which failed or could not be measured, unless the rules leave them out. */
+/* An error if the run was stopped, or has tests that could not be measured and that the rules select. A test
+ * that failed is no error here. */
 FALLIBLE tests_check_run(const struct run *run, const struct rules *rules);
 
-/* Where each side has one test executable and their names differ, the key under which a window of base is
- * paired: its own, with head's executable. Otherwise the window's own key. */
-struct test_renaming {
-    const char *head_prefix; /* or NULL */
-};
-struct test_renaming tests_find_renaming(const runs sides[SIDES]);
-const char *tests_paired_key(struct test_renaming renaming, const struct window *window);
+/* An error that names the tests which failed, unless the rules leave them out. */
+FALLIBLE tests_check_passed(const struct run *run, const struct rules *rules);
 
-/* An error if head has no test at all of an executable that base has, and its loss is not accepted. */
+/* An error if a test or the command fails on head, unless that test fails on base too. A failure on base is a
+ * note, or an error under --strict. A missing shard is an error. */
+FALLIBLE tests_check_sides(struct verdict *verdict);
+
+/* The keys, as they are paired, of the tests that fail on base and so are not judged. */
+struct map tests_failing_on_base(const struct verdict *verdict);
+
+/* An error if head has lost an executable or ended it differently, and that is not accepted. */
 FALLIBLE tests_check_executables(const struct verdict *verdict);
 
-/* Lets a judged row of a test whose own body was edited pass, as worth a look. */
-void tests_excuse_edited(struct row *row);
+/* Once the rows are judged, lets those rises pass that only follow from the other tests. */
+void tests_excuse(struct verdict *verdict);

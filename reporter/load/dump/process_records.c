@@ -49,7 +49,8 @@ void read_start(struct dump *dump, struct image *image, struct fields *fields)
                                       : text_same(stacks, "live") ? STACKS_LIVE
                                       : text_same(stacks, "on")   ? STACKS_ON
                                                                   : STACKS_OFF,
-                            .is_first = field_flag(fields, "first")};
+                            .is_first = field_flag(fields, "first"),
+                            .is_tool = field_flag(fields, "tool")};
     if (image->is_first != (dump->images.count == 0))
         field_reject(fields, "first");
     if (!parent) {

@@ -32,7 +32,7 @@ static const struct record_type {
     {"label", read_label, true, false},       {"status", read_status, false, false},
     {"history", read_history, true, true},    {"sources", read_sources, false, false},
     {"suite", read_suite, true, false},       {"test", read_test, true, false},
-    {"end", read_end, false, false},
+    {"outside", read_outside, true, false},   {"end", read_end, false, false},
 };
 
 bool dump_is_in_use(int fd)
@@ -132,6 +132,7 @@ static struct error *read_records(struct dump *dump, struct json_lines *lines)
         unfinished |= parser_of(*image)->mid_seal;
         mem_free(parser_of(*image)->stacks_by_id.at);
         mem_free(parser_of(*image)->unsealed_parts.at);
+        map_free(&parser_of(*image)->test_numbers);
     }
     return dump->images.count == 0 || dump->awaits_end || (unfinished && !in_use) ? cut_off(dump) : NULL;
 }

@@ -36,6 +36,9 @@ void read_window(struct dump *dump, struct image *image, struct fields *fields)
                                    .is_probed = field_count_or(fields, "coldAllocs", -1) >= 0);
     if (part->id >= WINDOW_LIMIT)
         field_reject(fields, "id");
+    part->is_for_test =
+        part->id > 0 && (part->id == image->outside_id ||
+                         map_pair_get(&parser_of(image)->test_numbers, (uint64_t)part->id, 0));
     if (part->id > 0)
         part->name = text_copy(field_text(fields, "name"));
     part->figures = (struct figures){.ops = field_count(fields, "ops"),
@@ -144,6 +147,9 @@ void read_seal(struct dump *dump, struct image *image, struct fields *fields)
         commit_part(image, *part);
         if ((*part)->is_whole_process && (*part)->id > 0)
             copy_sites_so_far(image, *part);
+        for (uint32_t *early = &parser_of(image)->early_groups;
+             (*part)->id == image->outside_id && *early > 0;)
+            PUSH((*part)->groups, image->parts.at[0]->groups.at[--*early]);
     }
     parser_of(image)->unsealed_parts.count = parser_of(image)->unsealed_groups.count = 0;
     image->ending = read_ending(fields);

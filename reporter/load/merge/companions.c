@@ -103,6 +103,15 @@ static const char *whole_life_problem(const struct dump *dump, const struct imag
     return problem ? problem : image_unfinished(dump, image);
 }
 
+/* A test's child may have a window that leaves out the framework's bookkeeping. */
+static const struct window_part *share_of(const struct image *image, const struct window *companion)
+{
+    const bool has_share = companion->owner->test && image->outside_is_in_test &&
+                           image->outside_id < image->parts.count && image->parts.at[image->outside_id] &&
+                           image->parts.at[image->outside_id]->name;
+    return image->parts.at[has_share ? image->outside_id : 0];
+}
+
 static void add_started_inside(struct builder *builder, const struct dump *dump)
 {
     struct lineage lineage = lineage_trace(dump);
@@ -117,7 +126,7 @@ static void add_started_inside(struct builder *builder, const struct dump *dump)
             image_counts(dump, image) && !image->is_handed_over ? memberships[image->index] : NULL;
         for (const char *problem = member ? whole_life_problem(dump, image) : NULL; member;
              member = member->rest)
-            add_descendant(member->companion, image->name, image->parts.at[0], problem);
+            add_descendant(member->companion, image->name, share_of(image, member->companion), problem);
     }
     EACH(each, lineage.escaped) {
         const struct launch *launch = *each;
@@ -201,9 +210,10 @@ void companions_add(struct run *run, struct obstacle_cache *obstacles)
         any |= has_descendants(*dump);
     if (!any)
         return;
+    /* What an executable starts outside its tests is a tool, or has a window of its own. */
     EACH(window, run->windows)
         EACH(part, (*window)->parts)
-            if (!(*window)->is_process)
+            if (!(*window)->is_process && !((*window)->test && (*window)->test->is_executable))
                 *slot_for(&builder.owners, *part) = *window;
     EACH(dump, run->dumps) {
         add_started_inside(&builder, *dump);

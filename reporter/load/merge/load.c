@@ -92,7 +92,7 @@ static void add_image(struct run *run, const struct image *image)
 {
     const char *no_stacks = image_fault(image, "no-stacks"), *taken = image_fault(image, "signal-taken");
     const enum stacks_mode stacks = no_stacks ? STACKS_OFF : image->stacks;
-    if (run->images.count == 0 || stacks < run->stacks)
+    if (!image->is_tool && stacks < run->stacks)
         run->stacks = stacks;
     if (no_stacks && !run->no_stacks)
         run->no_stacks =
@@ -101,7 +101,7 @@ static void add_image(struct run *run, const struct image *image)
         run->signal_taken = text_format(
             "%s %s signal %d itself, so it opened no window; choose another with COUNTALLOC_SIGNAL",
             image->name, taken, (int)image->signal);
-    if (image_fault(image, "own-new") && run->notes.count == 0)
+    if (image_fault(image, "own-new") && !image->is_tool && run->notes.count == 0)
         PUSH(run->notes,
              text_format("%s has its own operator new; only what that takes from malloc is counted",
                          image->name));
@@ -131,8 +131,13 @@ static struct error *load(struct run *run, obstacle_finder *find_obstacle)
 {
     TRY(read_dumps(run));
     strings commands = {0};
+    run->stacks = STACKS_WASTE;
     EACH(dump, run->dumps)
         add_dump(run, *dump, &commands);
+    bool any_judged = false;
+    EACH(image, run->images)
+        any_judged |= !(*image)->is_tool;
+    run->stacks = any_judged ? run->stacks : STACKS_OFF;
     run->commands = set_text(&commands);
     run->conditions =
         (run->images.count > 0 ? run->images.at[0] : run->dumps.at[0]->images.at[0])->conditions;

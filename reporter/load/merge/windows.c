@@ -11,6 +11,7 @@
 struct merger {
     struct run *run;
     struct map by_name[2];   /* named windows, and those of processes */
+    struct map test_windows; /* by the address of an image and the id of its part */
     struct map measurements; /* the labels whose ops have been counted, by their measurement */
 };
 
@@ -84,7 +85,8 @@ static int64_t ops_to_count(struct merger *merger, const struct label *label)
 static struct window *add_named(struct merger *merger, const struct window_part *part)
 {
     const struct label *label = map_get(&part->image->labels, part->name);
-    struct window *window = window_named(merger, label ? label->name : part->name, false);
+    struct window *window = map_pair_get(&merger->test_windows, (uintptr_t)part->image, (uint64_t)part->id);
+    window = window ? window : window_named(merger, label ? label->name : part->name, false);
     struct figures figures = part->figures;
     if (label) {
         figures.ops = ops_to_count(merger, label);
@@ -92,6 +94,13 @@ static struct window *add_named(struct merger *merger, const struct window_part 
     }
     add_part(window, part, &figures);
     return window;
+}
+
+/* The shim's window for a test that was skipped or left out, or for a descendant's share of a test. */
+static bool is_unused_test_part(const struct merger *merger, const struct window_part *part)
+{
+    return part->is_for_test &&
+           !map_pair_get(&merger->test_windows, (uintptr_t)part->image, (uint64_t)part->id);
 }
 
 static void add_image(struct merger *merger, const struct dump *dump, const struct image *image)
@@ -107,7 +116,8 @@ static void add_image(struct merger *merger, const struct dump *dump, const stru
     /* What `allocdiff window` asked of a descendant belongs to a companion. */
     for (size_t id = 1; id < image->parts.count; id++) {
         const struct window_part *part = image->parts.at[id];
-        if (part && part->name && !part->is_whole_process && !map_get(&image->companion_windows, part->name))
+        if (part && part->name && !part->is_whole_process && !is_unused_test_part(merger, part) &&
+            !map_get(&image->companion_windows, part->name))
             refuse(add_named(merger, part), problem);
     }
     if (image->first_window && !image->is_sealed &&
@@ -164,7 +174,7 @@ static int in_listing_order(const void *left, const void *right)
 void windows_merge(struct run *run, struct obstacle_cache *obstacles)
 {
     struct merger merger = {.run = run};
-    tests_add_windows(run, &merger.by_name[false]);
+    tests_add_windows(run, &merger.test_windows, &merger.by_name[false]);
     EACH(dump, run->dumps) {
         EACH(image, (*dump)->images)
             if (image_counts(*dump, *image) && !(*image)->is_handed_over)
@@ -172,6 +182,7 @@ void windows_merge(struct run *run, struct obstacle_cache *obstacles)
         add_escaped(&merger, *dump, obstacles);
     }
     tests_finish_windows(run);
+    map_free(&merger.test_windows);
     map_free(&merger.by_name[false]);
     map_free(&merger.by_name[true]);
     EACH(window, run->windows)

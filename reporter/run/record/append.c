@@ -57,16 +57,20 @@ static json_t *type_json(const struct sized_type *type)
 
 static struct error *append_module(const char *path, const struct module *module)
 {
-    for (size_t frame = 0, type = 0; frame < module->frames.count || type < module->types.count;) {
+    for (size_t frame = 0, type = 0, unit = 0;
+         frame < module->frames.count || type < module->types.count || unit < module->units.count;) {
         json_t *frames = json_array(), *types = type < module->types.count ? json_array() : NULL;
         for (; frame < module->frames.count && json_array_size(frames) < ROWS_IN_A_RECORD; frame++)
             if (module->frames.at[frame]->locations.count > 0 || module->frames.at[frame]->is_renamed)
                 json_array_append_new(frames, frame_json(module->frames.at[frame]));
         for (; type < module->types.count && json_array_size(types) < ROWS_IN_A_RECORD; type++)
             json_array_append_new(types, type_json(&module->types.at[type]));
-        TRY(append_record(path, json_pack("{ss so so so so* so*}", "type", "sources", "path",
+        json_t *units = unit < module->units.count ? json_array() : NULL;
+        for (; unit < module->units.count && json_array_size(units) < ROWS_IN_A_RECORD; unit++)
+            json_array_append_new(units, json_text(module->units.at[unit]));
+        TRY(append_record(path, json_pack("{ss so so so so* so* so*}", "type", "sources", "path",
                                           json_text(module->path), "buildId", json_text(module->build_id),
-                                          "frames", frames, "types", types, "missing",
+                                          "frames", frames, "types", types, "units", units, "missing",
                                           module->missing ? json_text(module->missing) : NULL)));
     }
     return NULL;

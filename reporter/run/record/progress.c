@@ -15,7 +15,7 @@
 enum { FIRST_LOG_LINE = 10, LOG_PERIOD = 30, SHARED_TERMINAL_PERIOD = 5, SLOW_TEST = 5 };
 
 struct running_test {
-    const char *image, *window;
+    const char *image, *record;
     double since;
 };
 
@@ -33,9 +33,9 @@ struct progress {
 static size_t expected_tests;
 static const char *expected_purpose;
 
-void progress_expect(size_t tests, const char *purpose)
+void progress_expect(const char *purpose)
 {
-    expected_tests = tests;
+    expected_tests = 0;
     expected_purpose = purpose;
 }
 
@@ -54,17 +54,12 @@ struct progress *progress_open(const char *dump, const char *side, bool shares_t
     return progress;
 }
 
-static void take_test(struct progress *progress, const char *image, const char *window, const char *state)
+static void forget_test(struct progress *progress, const char *image)
 {
-    if (text_same(state, "running")) {
-        PUSH(progress->running,
-             (struct running_test){text_copy(image), text_copy(window), monotonic_seconds()});
-        return;
-    }
     EACH(test, progress->running)
         if (text_same(test->image, image)) {
             mem_free((char *)test->image);
-            mem_free((char *)test->window);
+            mem_free((char *)test->record);
             memmove(test, test + 1,
                     (size_t)(progress->running.at + --progress->running.count - test) * sizeof *test);
             progress->done++;
@@ -72,16 +67,33 @@ static void take_test(struct progress *progress, const char *image, const char *
         }
 }
 
+/* The shim starts each record with its type and its image. A suite may have many thousands of tests, so a
+ * test's record is parsed only if its name is shown. */
 static void take_line(struct progress *progress, const char *line)
 {
-    const bool is_test = text_starts(line, "{\"type\":\"test\"");
-    json_t *record = is_test || text_starts(line, "{\"type\":\"suite\"") ? json_loads(line, 0, NULL) : NULL;
-    const char *image, *window, *state;
-    if (is_test &&
-        json_unpack(record, "{ss ss ss}", "image", &image, "window", &window, "state", &state) == 0)
-        take_test(progress, image, window, state);
-    progress->listed += (size_t)json_integer_value(json_object_get(record, "tests"));
+    static const char test[] = "{\"type\":\"test\",\"image\":\"";
+    if (text_starts(line, "{\"type\":\"suite\"")) {
+        json_t *record = json_loads(line, 0, NULL);
+        progress->listed += (size_t)json_integer_value(json_object_get(record, "tests"));
+        json_decref(record);
+    }
+    if (!text_starts(line, test))
+        return;
+    const char *rest = line + strlen(test), *image = text_copy_part(rest, strcspn(rest, "\""));
+    forget_test(progress, image);
+    if (text_starts(rest + strlen(image), "\",\"state\":\"running\""))
+        PUSH(progress->running, (struct running_test){image, text_copy(line), monotonic_seconds()});
+    else
+        mem_free((char *)image);
+}
+
+static const char *window_of(const struct running_test *test)
+{
+    json_t *record = json_loads(test->record, 0, NULL);
+    const char *window = json_string_value(json_object_get(record, "window"));
+    window = text_copy(window ? window : "a test");
     json_decref(record);
+    return window;
 }
 
 /* A line that is still being written is left for the next time. */
@@ -104,7 +116,7 @@ static const char *duration_text(double seconds)
     return seconds < 90 ? text_format("%.0f s", seconds + 0.5) : text_format("%.0f min", seconds / 60);
 }
 
-/* Until every executable has been listed, the total is only that of those met so far. */
+/* The total is only that of the executables met so far, whose frameworks say how many tests they have. */
 static const char *status_text(const struct progress *progress, double now)
 {
     const size_t total = expected_tests > progress->listed ? expected_tests : progress->listed,
@@ -116,8 +128,8 @@ static const char *status_text(const struct progress *progress, double now)
                            duration_text((now - progress->began) / (double)done * (double)(total - done)));
     const struct running_test *oldest = progress->running.count > 0 ? progress->running.at : NULL;
     if (oldest && now - oldest->since >= SLOW_TEST)
-        text = text_format("%s; %s has run for %s (--timeout sets a limit)", text, text_plain(oldest->window),
-                           duration_text(now - oldest->since));
+        text = text_format("%s; %s has run for %s (--timeout sets a limit)", text,
+                           text_plain(window_of(oldest)), duration_text(now - oldest->since));
     return text;
 }
 
@@ -153,7 +165,7 @@ void progress_close(struct progress *progress, struct error *error)
     expected_tests = expected_tests > 0 ? expected_tests : progress->done;
     strings names = {0};
     EACH(test, progress->running)
-        PUSH(names, text_cut(test->window, 200));
+        PUSH(names, text_cut(window_of(test), 200));
     if (error && names.count > 0 && !subprocess_stop_signal())
         error->message = text_format("%s had not finished: %s", text_join(&names, ", "), error->message);
     if (progress->dump)

@@ -6,9 +6,9 @@
 
 struct progress;
 
-/* Says how many tests the next runs will have, or 0 if that is not known, and what they are for: a phrase
- * such as "run 2", or NULL. Otherwise a run is expected to have as many as the one before it. */
-void progress_expect(size_t tests, const char *purpose);
+/* Says what the next runs are for: a phrase such as "run 2", or NULL. Each of them after the first is
+ * expected to have as many tests as the first. */
+void progress_expect(const char *purpose);
 
 /* `side` may be NULL. `shares_terminal` says that the command's own output is shown too. */
 struct progress *progress_open(const char *dump, const char *side, bool shares_terminal);

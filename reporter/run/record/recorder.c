@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "load/functions/nearest.h"
 #include "load/functions/review.h"
 #include "load/merge/checks.h"
 #include "load/merge/load.h"
@@ -17,6 +18,7 @@
 #include "run/record/program_file.h"
 #include "run/record/progress.h"
 
+#include <string.h>
 #include <unistd.h>
 
 struct error *recorder_open(struct recorder *recorder, const struct settings *settings)
@@ -45,6 +47,56 @@ static struct error *no_dump(const struct recorder *recorder, const struct run_r
                                             ending_text(ending)));
 }
 
+/* Says which names are like the globs, if none of those has matched a function; or returns NULL. */
+static const char *about_nearest_names(const struct run *run, const strings *globs)
+{
+    EACH(image, run->images)
+        if ((*image)->suite && (*image)->suite->state == SUITE_HOOKED)
+            return NULL;
+    strings names = {0};
+    EACH(glob, *globs) {
+        const struct nearest nearest =
+            text_same(*glob, "main") ? (struct nearest){0} : nearest_find(run, true, *glob);
+        EACH(name, nearest.names)
+            strings_add_new(&names, text_cut(*name, 200));
+    }
+    return names.count > 0 ? text_format("the nearest name%s %s", names.count == 1 ? " is" : "s are",
+                                         text_join(&names, ", "))
+                           : NULL;
+}
+
+static struct error *check_tests_found(struct run *run, const strings *globs)
+{
+    struct error *error = tests_check_found(run, globs->count > 0);
+    const char *nearest = about_nearest_names(run, globs);
+    if (error && nearest)
+        error->message = text_format("%s; %s", error->message, nearest);
+    else if (nearest)
+        PUSH(run->notes, text_format("no function matches the glob of --tests; %s", nearest));
+    return error;
+}
+
+/* The end of a long suite's output may not show why a test failed, but the lines after its name do. */
+static void keep_output(struct run *run, const char *output)
+{
+    enum { FAILURES_SHOWN = 16, LINES_SHOWN = 16 };
+    run->last_output = subprocess_last_lines(output);
+    size_t shown = 0;
+    EACH(window, run->windows) {
+        struct test *test = (*window)->test;
+        const char *start = test && test->has_failed && !test->is_executable && shown++ < FAILURES_SHOWN
+                                ? strstr(output, test->plain_name + test_prefix_length(test->plain_name))
+                                : NULL;
+        while (start && start > output && start[-1] != '\n')
+            start--;
+        const char *end = start;
+        for (size_t line = 0; end && *end && line < LINES_SHOWN; line++)
+            end = strchrnul(end + 1, '\n');
+        if (end && *end && strlen(end) > (size_t)(end - start))
+            test->output = subprocess_last_lines(text_copy_part(start, (size_t)(end - start)));
+    }
+}
+
 static struct error *complete(const struct recorder *recorder, const struct run_request *request, pid_t pid,
                               struct recording *recording)
 {
@@ -68,18 +120,18 @@ static struct error *complete(const struct recorder *recorder, const struct run_
     const hook_request_list requests = functions_review(recording->run, true);
     TRY(inlined_records_append(request->dump, &requests));
     TRY(dump_file_finish(request->dump, subprocess_stop_signal()));
-    TRY(recorder->settings.tests ? tests_check_found(recording->run) : run_check_measured(recording->run));
+    TRY(recorder->settings.tests ? check_tests_found(recording->run, &recorder->settings.test_globs)
+                                 : run_check_measured(recording->run));
     return recording->run->no_stacks ? error_new("%s: %s", request->dump, recording->run->no_stacks) : NULL;
 }
 
-static struct error *run_command(const struct command *command, bool quiet, struct recording *recording)
+static struct error *run_command(const struct command *command, bool quiet, struct recording *recording,
+                                 const char **output)
 {
     if (!quiet)
         return subprocess_run(command, &recording->ending);
-    const char *output;
-    struct error *error = subprocess_capture(*command, &recording->ending, &output, NULL);
-    recording->last_output = subprocess_last_lines(output);
-    mem_free((char *)output);
+    struct error *error = subprocess_capture(*command, &recording->ending, output, NULL);
+    recording->last_output = subprocess_last_lines(*output);
     return error ? error : subprocess_check_stop();
 }
 
@@ -103,7 +155,8 @@ struct error *record(const struct recorder *recorder, const struct run_request *
                                     .timeout = recorder->settings.timeout,
                                     .tick = progress ? progress_tick : NULL,
                                     .tick_arg = progress};
-    struct error *error = run_command(&command, request->quiet, recording);
+    const char *output = NULL;
+    struct error *error = run_command(&command, request->quiet, recording, &output);
     if (progress)
         progress_close(progress, error);
     /* The dump is removed, so that no check can pass on the part of the work that was done before the run was
@@ -116,6 +169,9 @@ struct error *record(const struct recorder *recorder, const struct run_request *
                       "--exclude process:NAME",
                       process_list_text(&outliving), DESCENDANT_WAIT_SECONDS);
     error = error ? error : complete(recorder, request, pid, recording);
+    if (!error && output)
+        keep_output(recording->run, output);
+    mem_free((char *)output);
     if (error)
         error->detail = recording->last_output;
     else

@@ -1,16 +1,67 @@
-/* Writes and reads the file of settings: keys and values, each ended by a zero byte. */
+/* Writes the file of settings, whose keys test_messages.h lists. */
 #include "run/suites/protocol.h"
 
 #include "base/files.h"
 #include "base/text.h"
-#include "run/suites/framework.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { SETTINGS_LIMIT = 1 << 30 };
+/* The starts of test executables that have one command line. */
+struct command_line {
+    const char *digest;
+    strings alone;
+    struct map has_alone;
+    bool runs_tests, is_needed;
+};
+
+struct command_lines {
+    struct map by_digest;
+    VECTOR(struct command_line *) all;
+};
+
+static struct command_line *command_line_of(struct command_lines *lines, const struct image *image)
+{
+    const char *digest = image->conditions->command_digest;
+    void **slot = map_slot(&lines->by_digest, digest);
+    if (!*slot) {
+        *slot = NEW(struct command_line, .digest = digest);
+        PUSH(lines->all, *slot);
+    }
+    return *slot;
+}
+
+/* A test's name depends on its namesakes in other executables, so those executables always run. */
+static struct map find_shared_prefixes(const struct run *run)
+{
+    struct map shared = {0};
+    EACH(window, run->windows) {
+        const struct test *test = (*window)->test;
+        if (test && test->is_executable && !text_same(test->window, test->plain_name))
+            *map_slot(&shared, test->suite->prefix) = *window;
+    }
+    return shared;
+}
+
+static void add_run(struct command_lines *lines, const struct run *run,
+                    const struct test_selection *selection)
+{
+    const struct map shared = find_shared_prefixes(run);
+    EACH(window, run->windows) {
+        const struct test *test = (*window)->owner ? NULL : (*window)->test;
+        const bool is_wanted = test && (!selection->wanted || map_get(selection->wanted, test->window));
+        const bool is_alone = is_wanted && selection->alone && map_get(selection->alone, test->window);
+        for (size_t i = 0; test && i < (*window)->parts.count; i++) {
+            struct command_line *line = command_line_of(lines, (*window)->parts.at[i]->image);
+            line->runs_tests |= !test->is_executable;
+            line->is_needed |= (is_wanted && !is_alone) || map_get(&shared, test->suite->prefix);
+            if (is_alone && !map_get(&line->has_alone, test->plain_name)) {
+                *map_slot(&line->has_alone, test->plain_name) = line;
+                PUSH(line->alone, test->plain_name);
+            }
+        }
+    }
+}
 
 static const char *settings_path(const struct recorder *recorder)
 {
@@ -22,27 +73,38 @@ static void write_setting(FILE *out, const char *key, const char *value)
     fprintf(out, "%s%c%s%c", key, 0, value, 0);
 }
 
-struct error *protocol_select(const struct recorder *recorder, const strings *names)
+static bool write_selection(FILE *out, const struct test_selection *selection)
+{
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
+    struct command_lines lines = {0};
+    for (enum side side = 0; side < SIDES && selection->first[side]; side++)
+        add_run(&lines, selection->first[side], selection);
+    bool skips_any = false;
+    EACH(line, lines.all) {
+        const bool is_skipped = (*line)->runs_tests && !(*line)->is_needed;
+        if (is_skipped || (*line)->alone.count > 0)
+            write_setting(out, SETTING_COMMAND, (*line)->digest);
+        EACH(name, (*line)->alone)
+            write_setting(out, SETTING_ALONE, *name);
+        if (is_skipped)
+            write_setting(out, SETTING_SKIP, "");
+        skips_any |= is_skipped;
+    }
+    arena_clear(&scratch);
+    return skips_any;
+}
+
+struct error *protocol_select(const struct recorder *recorder, const struct test_selection *selection,
+                              bool *skips_any)
 {
     const char *path = settings_path(recorder);
-    char program[PATH_MAX];
-    if (!realpath("/proc/self/exe", program))
-        return error_new("/proc/self/exe: %s, and --tests needs allocdiff's own path; mount /proc",
-                         strerror(errno));
     FILE *out = fopen(path, "we");
     if (!out)
         return error_new("%s: cannot be written: %s; check TMPDIR", path, strerror(errno));
-    write_setting(out, "program", program);
     EACH(glob, recorder->settings.test_globs)
-        write_setting(out, "glob", *glob);
-    for (const struct framework *const *framework = frameworks; *framework; framework++) {
-        write_setting(out, "framework", (*framework)->name);
-        write_setting(out, "marker", (*framework)->marker);
-        for (const struct boundary *boundary = (*framework)->boundaries; boundary->kind; boundary++)
-            write_setting(out, boundary->kind, boundary->symbol);
-    }
-    EACH(window, *names)
-        write_setting(out, "only", *window);
+        write_setting(out, SETTING_GLOB, *glob);
+    *skips_any = write_selection(out, selection);
     const bool has_failed = ferror(out);
     return fclose(out) != 0 || has_failed
                ? error_new("%s: cannot be written: %s; check TMPDIR", path, strerror(errno))
@@ -51,19 +113,18 @@ struct error *protocol_select(const struct recorder *recorder, const strings *na
 
 struct error *protocol_prepare(struct recorder *recorder)
 {
-    PUSH(recorder->settings.variables,
+    /* A window counts every thread, so Rust's tests run one at a time. Capturing a test's output and printing
+     * a panic's backtrace are the harness's work, but run on the test's thread. A benchmark is measured in
+     * its first round, so it needs no more. */
+    static const char *const variables[] = {"RUST_TEST_THREADS=1", "RUST_TEST_NOCAPTURE=1",
+                                            "RUST_BACKTRACE=0", "BENCHMARK_MIN_TIME=0"};
+    strings all = {0};
+    for (size_t i = 0; i < LENGTH(variables); i++)
+        PUSH(all, variables[i]);
+    EACH(variable, recorder->settings.variables)
+        PUSH(all, *variable);
+    PUSH(all,
          text_format("COUNTALLOC_TESTS=" ROLE_SEARCH "%s", environment_pad_path(settings_path(recorder))));
-    return protocol_select(recorder, &(strings){0});
-}
-
-struct error *protocol_read_selection(const char *variable, struct map *names)
-{
-    char *text;
-    size_t length;
-    TRY(file_read(variable + ROLE_LENGTH, SETTINGS_LIMIT, &text, &length));
-    for (char *key = text, *value; key < text + length && (value = key + strlen(key) + 1) < text + length;
-         key = value + strlen(value) + 1)
-        if (text_same(key, "only"))
-            *map_slot(names, value) = value;
-    return NULL;
+    recorder->settings.variables = all;
+    return protocol_select(recorder, &(struct test_selection){0}, &(bool){false});
 }

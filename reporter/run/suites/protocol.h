@@ -1,18 +1,21 @@
-/* What allocdiff and the shim tell each other under --tests. shim/suites/ is the other end.
- *
- * allocdiff writes a file of settings, and names it in COUNTALLOC_TESTS. When the shim starts in a test
- * executable of a known framework, it writes a plan and runs allocdiff in the executable's place. That second
- * allocdiff starts the executable again for each test, with the plan. */
+/* Tells the shim what to do under --tests, through the environment and a file. shim/suites/ is the other end.
+ */
 #pragma once
 
+#include "base/side.h"
 #include "run/record/recorder.h"
-#include "test_messages.h"
 
-/* Writes the settings, and adds the variable to the recorder's. */
+/* Which tests the next runs are for. Both maps are by the name of the test's window. */
+struct test_selection {
+    const struct run *first[SIDES]; /* whole runs, which show what each command line runs; or NULLs */
+    const struct map *wanted;       /* NULL for all */
+    const struct map *alone;        /* those that are to have a process of their own; or NULL */
+};
+
+/* Writes the settings, and adds the variables to the recorder's. */
 FALLIBLE protocol_prepare(struct recorder *recorder);
 
-/* Writes the settings again, so that later runs have only the tests with these windows, or all if none. */
-FALLIBLE protocol_select(const struct recorder *recorder, const strings *names);
-
-/* Reads those windows' names from the file that the variable's value names. */
-FALLIBLE protocol_read_selection(const char *variable, struct map *names);
+/* Writes the settings again. A process that runs no wanted test will exit at once, and `*skips_any` says
+ * whether there is one. */
+FALLIBLE protocol_select(const struct recorder *recorder, const struct test_selection *selection,
+                         bool *skips_any);

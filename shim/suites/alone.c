@@ -1,0 +1,136 @@
+/* Starts this executable again with raw system calls, so that the dump has no record of the launch and the
+ * new process is nobody's descendant. */
+#include "suites/alone.h"
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "dump/checkpoint.h"
+#include "dump/image.h"
+#include "process/test_role.h"
+#include "runtime/config.h"
+#include "runtime/modules.h"
+#include "suites/settings.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The windows of the tests that run alone, by the hash of their names. In such a test's process, only its
+ * own.
+ */
+static struct table tests;
+
+static uint64_t hash_of(const char *name)
+{
+    return hash_bytes(0, name, strlen(name));
+}
+
+static size_t count_of(char *const *list)
+{
+    size_t count = 0;
+    while (list[count])
+        count++;
+    return count;
+}
+
+/* The environment, less the variables whose assignments start with either text. */
+static char **environment_without(const char *first, const char *second)
+{
+    char **copy = arena_alloc((count_of(environ) + 1) * sizeof *copy), **end = copy;
+    for (char **entry = environ; copy && *entry; entry++)
+        if (strncmp(*entry, first, strlen(first)) != 0 && strncmp(*entry, second, strlen(second)) != 0)
+            *end++ = *entry;
+    return copy;
+}
+
+static const char **copy_arguments(size_t *count)
+{
+    *count = count_of(config.arguments);
+    const char **copy = arena_alloc((*count + ALONE_SPARE_ARGUMENTS + 1) * sizeof *copy);
+    return copy ? memcpy(copy, config.arguments, *count * sizeof *copy) : NULL;
+}
+
+/* `out` is the descriptor for its output, or -1 for this process's own. */
+static void run_again(const char **arguments, char **environment, long out)
+{
+    /* The path by which it was run may be a link's, and gives the executable its name. */
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    const char *path =
+        executed && strcmp(base_name(executed), image.name) == 0 ? executed : modules_program_path();
+    const long pid = arguments && environment ? SYS(clone, SIGCHLD) : -1;
+    if (pid == 0) {
+        if (out >= 0)
+            SYS(dup3, out, STDOUT_FILENO, 0);
+        SYS(execve, path, arguments, environment);
+        SYS(exit_group, EXIT_FAILURE);
+    }
+    while (pid > 0 && SYS(wait4, pid, NULL, 0, NULL) == -EINTR)
+        continue;
+}
+
+const char *alone_ask(const char *first, const char *second)
+{
+    size_t count;
+    const char **arguments = copy_arguments(&count);
+    const size_t added = second ? 2 : 1;
+    const long out = arguments && count > 0 ? SYS(memfd_create, "countalloc", MFD_CLOEXEC) : -1;
+    if (out < 0)
+        return "";
+    memmove(arguments + 1 + added, arguments + 1, (count - 1) * sizeof *arguments);
+    memcpy(arguments + 1, (const char *[]){first, second}, added * sizeof *arguments);
+    run_again(arguments, environment_without("LD_PRELOAD=", "COUNTALLOC_"), out);
+    const long size = SYS(lseek, out, 0, SEEK_END);
+    char *text = size > 0 ? arena_alloc((size_t)size + 1) : NULL;
+    if (text)
+        SYS(pread64, out, text, size, 0);
+    SYS(close, out);
+    return text ? text : "";
+}
+
+static void run_test(test_selector *select, const char *window, uint64_t number)
+{
+    char role[ROLE_LENGTH + 1] = "";
+    text_append_number(role, sizeof role, number, 10, ROLE_LENGTH);
+    size_t count;
+    const char **arguments = copy_arguments(&count), *slash = strchr(window, '/');
+    if (arguments && select && slash)
+        arguments[select(arguments, count, slash + 1)] = NULL;
+    test_role_pass_on(role);
+    /* The one test may belong to another shard than a suite of one test would give it. */
+    run_again(arguments, environment_without("GTEST_TOTAL_SHARDS=", "GTEST_SHARD_INDEX="), -1);
+    test_role_pass_on(ROLE_SEARCH);
+}
+
+void alone_run_tests(test_selector *select)
+{
+    char digest[17] = "";
+    text_append_number(digest, sizeof digest, image.command_digest, 16, 16);
+    const uint64_t own_number = test_role == TEST_ROLE_ALONE ? strtoull(test_role_variable(), NULL, 10) : 0;
+    uint64_t number = 0;
+    bool applies = false, skips_the_rest = false;
+    for (struct setting setting = {0}; settings_next(&setting);) {
+        if (strcmp(setting.key, SETTING_COMMAND) == 0)
+            applies = test_role == TEST_ROLE_EXECUTABLE && strcmp(setting.value, digest) == 0;
+        skips_the_rest |= applies && strcmp(setting.key, SETTING_SKIP) == 0;
+        if (strcmp(setting.key, SETTING_ALONE) != 0)
+            continue;
+        if (++number == own_number || applies)
+            table_put(&tests, hash_of(setting.value), 0, (void *)setting.value);
+        if (applies)
+            run_test(select, setting.value, number);
+    }
+    if (skips_the_rest) {
+        checkpoint_end((struct ending){.kind = END_EXIT});
+        SYS(exit_group, 0);
+    }
+}
+
+bool alone_is_wanted(const char *window)
+{
+    const bool is_listed = tests.count > 0 && table_find(&tests, hash_of(window), 0);
+    return is_listed == (test_role == TEST_ROLE_ALONE);
+}
