@@ -215,11 +215,15 @@ static void read_function(struct reader *reader, const struct scope *scope, cons
     }
     /* A method that is defined outside its class has the same scope as one that is defined inside. */
     const struct token *name = header->function;
+    const bool is_destructor = name > header->first && token_is(name - 1, "~");
+    const struct token *start = name - is_destructor;
     const bool is_qualified =
-        name - header->first >= 3 && token_is(name - 1, ":") && name[-3].kind == TOKEN_WORD;
+        start - header->first >= 3 && token_is(start - 1, ":") && start[-3].kind == TOKEN_WORD;
     const bool is_from_macro = name == header->first && is_macro_like(name) && !token_is(name, scope->name);
-    define(reader, is_qualified ? &(struct scope){.name = name_of(name - 3), .space = scope->space} : scope,
-           (struct definition){DEFINES_FUNCTION, is_from_macro ? call_text(name, reader->at) : name_of(name),
+    define(reader, is_qualified ? &(struct scope){.name = name_of(start - 3), .space = scope->space} : scope,
+           (struct definition){DEFINES_FUNCTION,
+                               is_from_macro ? call_text(name, reader->at)
+                                             : text_format("%s%s", is_destructor ? "~" : "", name_of(name)),
                                .first = header->first, .last = reader->at - 1,
                                .is_from_macro = is_from_macro});
 }

@@ -31,7 +31,7 @@ static const char *cpp_operation(const struct source_frame *source)
 {
     const char *name = replaced(replaced(source->function->name, "::__cxx11", ""), "::__1::", "::");
     const char *method = last_part(name), *type = text_copy_part(name, (size_t)(method - name) - 2);
-    const bool is_constructor = text_same(last_part(type), method);
+    const bool is_constructor = text_same(last_part(type), method) || text_same(method, "_M_construct");
     type = replaced(type, "std::basic_", "std::");
     if (source->is_copy)
         return text_format("%s copy", type);

@@ -23,6 +23,7 @@ enum { FOR_EACH_LETTER = 2, MOST_FOR_A_NAME = 20, ASSIGNED_NAME = 8 };
 /* One side's version of an edited line. */
 struct edited_line {
     struct edit edit;
+    const struct hunk *hunk;
     int64_t place; /* where it stands in the definition's own version */
     struct token_range words;
     struct token_range controlled; /* the statement or block that it is the condition of, or nothing */
@@ -95,11 +96,12 @@ static bool has_code(struct token_range words)
 }
 
 static struct edited_line line_of(const struct source_file *version, const struct changed_line *line,
-                                  const struct definition *definition, int64_t place)
+                                  const struct definition *definition, const struct hunk *hunk, int64_t place)
 {
     const struct token_range words = outline_line(version->outline, line->number);
     return (struct edited_line){
         {line->path, line->number, line->text, version->changes->side, .name = edits_full_name(definition)},
+        hunk,
         place,
         words,
         controlled_by(version->outline, line->number),
@@ -132,7 +134,7 @@ static void add_hunk(edited_lines *lines, const struct source_file *file, const 
             continue;
         const struct changed_line *line = changed_file_line(version->changes, number);
         if (line && has_code(outline_line(version->outline, number)))
-            PUSH(*lines, line_of(version, line, definition, place));
+            PUSH(*lines, line_of(version, line, definition, hunk, place));
     }
 }
 
@@ -251,6 +253,25 @@ static bool wins_tie(const struct edited_line *line, const struct edited_line *b
                                               : labs(line->place - call) < labs(best->place - call);
 }
 
+/* The line of head that a line of base was changed into, if one starts and ends with most of its tokens. */
+static const struct edited_line *replacement_of(const edited_lines *lines, const struct edited_line *old)
+{
+    const ptrdiff_t length = old->words.end - old->words.first;
+    EACH(line, *lines) {
+        const struct token *first = line->words.first, *last = line->words.end - 1;
+        ptrdiff_t start = 0, end = 0;
+        while (start < length && first + start <= last && token_same(old->words.first + start, first + start))
+            start++;
+        while (start + end < length && first + start <= last - end &&
+               token_same(old->words.end - 1 - end, last - end))
+            end++;
+        if (line->edit.side == HEAD && !line->is_moved && line->hunk == old->hunk && start > 0 &&
+            3 * (start + end) >= 2 * length)
+            return line;
+    }
+    return old;
+}
+
 struct rated_edit edited_lines_best(struct edits *edits, const struct source_file *file,
                                     const struct definition *definition, const struct stack_clues *clues)
 {
@@ -266,6 +287,8 @@ struct rated_edit edited_lines_best(struct edits *edits, const struct source_fil
             highest = relevance;
         }
     }
+    if (best && best->edit.side == BASE)
+        best = replacement_of(lines_in(edits, file, definition), best);
     return (struct rated_edit){best ? &best->edit : NULL, highest};
 }
 
