@@ -6,8 +6,8 @@ load helpers
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     compile script "$FIXTURES/script.c"
-    allocdiff run --stacks=live -o base.dump -- ./script begin w alloc 1 8 end w 1
-    allocdiff run --stacks=live -o head.dump -- ./script begin w alloc 1 8 alloc 1 9 end w 1 fork exec true join
+    allocdiff run --stacks=waste -o base.dump -- ./script begin w alloc 1 8 end w 1
+    allocdiff run --stacks=waste -o head.dump -- ./script begin w alloc 1 8 alloc 1 9 end w 1 fork exec true join
     record signal.dump COUNTALLOC_SIGNAL=USR2 ./script kill 12 kill 12 end stray 1
 }
 
@@ -102,6 +102,13 @@ quoted_after() {
     run -2 allocdiff base.dump missing.dump --format json=refused.json
     allocdiff show head.dump --format json=listed.json
     allocdiff show signal.dump --format json=misused.json
+    git init -q .
+    for text in one two; do
+        echo $text >file
+        git add file
+        git -c user.name=test -c user.email=test@example.com commit -qm $text
+    done
+    allocdiff git HEAD~..HEAD --runs 1 --allow-same-build --format json=replayed.json -- "$PWD/script" alloc 1 8
     keys ./*.json | documented countalloc-reports.7 Ic
     quoted_after 'SET\(\w+, ' "$ROOT/reporter/render" --exclude-dir page --exclude sarif.c |
         documented countalloc-reports.7 Ic
