@@ -16,8 +16,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - name: Install actionlint, which Ubuntu lacks
-        run: GOBIN="$PWD/build/tools/bin" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+      - uses: mamba-org/setup-micromamba@v3
       - name: Let Chromium start its sandbox
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -71,7 +71,7 @@ tests_pass() {
 }
 
 @test "Debian 13: make setup test passes with conda-forge's newest test frameworks, mold and clang" {
-    from_conda newest gtest gmock catch2 doctest mold clang clangxx
+    from_conda newest gtest gmock catch2 doctest cargo-nextest mold clang clangxx
     new_system trixie
     local prefix=$TOOLCHAINS/newest
     mkdir -p "system$prefix"
@@ -80,6 +80,8 @@ tests_pass() {
     ln -s "$prefix"/include/{gtest,gmock,catch2,doctest} system/usr/local/include
     ln -s "$prefix"/lib/lib{gtest,gmock,Catch2}* system/usr/local/lib
     ln -s "$prefix"/bin/{clang,clang++,mold} system/usr/local/bin
+    mkdir system/src/build
+    ln -s "$prefix" system/src/build/frameworks
     ln -s mold system/usr/local/bin/ld
     inside 'ldconfig && make setup && cc tests/workloads/live.c -Ishim -o /tmp/linked && grep -q mold /tmp/linked'
     tests_pass
