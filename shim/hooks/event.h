@@ -92,7 +92,7 @@ INLINE void event_freed(struct thread *thread, struct block_info old)
 {
     event_count_free(thread, old);
     if (UNLIKELY(config.waste))
-        waste_freed(thread, old.block);
+        waste_freed(thread, old.block, NULL);
 }
 
 /* Counts a block that a pool has taken from the heap. A failure is left to the pool's own call. */

@@ -134,6 +134,15 @@ static NOINLINE void release(void *block, const void *caller)
     event_done();
 }
 
+/* The block's record is looked up first, so that the tracer's work overlaps that cache miss. */
+static NOINLINE void release_with_waste(void *block, size_t size)
+{
+    waste_forget(tls.thread, block, size);
+    tracer_released(tls.thread, block, sizes_take_stack(block), size);
+    waste_freed(tls.thread, block, FRAME);
+    next.free(block);
+}
+
 static NOINLINE void release_with_stacks(void *block, const void *caller)
 {
     size_t size;
@@ -143,11 +152,11 @@ static NOINLINE void release_with_stacks(void *block, const void *caller)
         return;
     }
     if (config.stacks == STACKS_LIVE) {
-        tracer_released(tls.thread, block, sizes_take_stack(block), size);
         if (UNLIKELY(config.waste)) {
-            waste_forget(tls.thread, block, size);
-            waste_freed(tls.thread, block);
+            release_with_waste(block, size);
+            return;
         }
+        tracer_released(tls.thread, block, sizes_take_stack(block), size);
     }
     next.free(block);
 }

@@ -38,7 +38,7 @@ struct record_page {
 _Static_assert(sizeof(union record) == 32, "a record for each block is most of this mode's memory");
 
 static unsigned levels_used;
-static uintptr_t lowest = UINTPTR_MAX;
+static uintptr_t lowest = UINTPTR_MAX, highest; /* bounds of the addresses of all blocks so far */
 static size_t page_count;
 static uint32_t pins[PIN_COUNTERS];
 
@@ -104,19 +104,25 @@ INLINE struct block **cell_at(unsigned level, uintptr_t number, bool create)
     return (struct block **)(sizes_fast_cell((const void *)key, &cell) ? cell : sizes_search(key, create));
 }
 
-static COLD void widen_search(unsigned level, uintptr_t start)
+/* The upper bound is rounded up, so that a growing heap seldom moves it. */
+static COLD void widen_search(unsigned level, uintptr_t start, uintptr_t end)
 {
     __atomic_or_fetch(&levels_used, 1U << level, __ATOMIC_RELEASE);
     for (uintptr_t old = LOAD_ACQUIRE(lowest); start < old;)
         if (__atomic_compare_exchange_n(&lowest, &old, start, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+            break;
+    for (uintptr_t old = LOAD_ACQUIRE(highest); end > old;)
+        if (__atomic_compare_exchange_n(&highest, &old, end | 0xffff, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
             break;
 }
 
 INLINE void put_in_index(struct block *block, uintptr_t start, size_t size, bool is_dense)
 {
     const unsigned level = level_for(size, is_dense);
-    if (UNLIKELY(!(LOAD_ACQUIRE(levels_used) >> level & 1) || start < LOAD_ACQUIRE(lowest)))
-        widen_search(level, start);
+    if (UNLIKELY(!(LOAD_ACQUIRE(levels_used) >> level & 1) || start < LOAD_ACQUIRE(lowest) ||
+                 start + size > LOAD_ACQUIRE(highest)))
+        widen_search(level, start, start + size);
     struct block **cell = cell_at(level, cell_number(level, start), true);
     if (LIKELY(cell))
         STORE_RELEASE(*cell, block);
@@ -207,7 +213,7 @@ INLINE struct block *find_in_level(unsigned level, uintptr_t address)
 
 INLINE bool can_be_address(uintptr_t word)
 {
-    return word >= LOAD_ACQUIRE(lowest) && word >> 48 == 0;
+    return word >= LOAD_ACQUIRE(lowest) && word <= LOAD_ACQUIRE(highest);
 }
 
 struct block *blocks_find(uintptr_t address)

@@ -261,7 +261,7 @@ INLINE void count_free(struct tracer *tracer, struct waste_thread *state, struct
     tally_add(at_site->last_row, block_size(block), written, larger ? block_size(larger) : 0);
 }
 
-NOINLINE void waste_freed(struct thread *thread, const void *key)
+NOINLINE void waste_freed(struct thread *thread, const void *key, const uintptr_t *frame)
 {
     struct waste_thread *state = thread->waste;
     struct block *block = take_ending(state, key);
@@ -277,7 +277,7 @@ NOINLINE void waste_freed(struct thread *thread, const void *key)
         if (site && has_grown)
             count_growth(state, site, block);
         else if (site)
-            count_free(tracer, state, site, block, __builtin_frame_address(0));
+            count_free(tracer, state, site, block, frame ? frame : __builtin_frame_address(0));
     }
     if (state->newest == block)
         state->newest = NULL;

@@ -32,8 +32,9 @@ void waste_uninitialised(struct thread *thread, void *block, size_t from);
 /* Call it before the real free or realloc, and then one of the next three. */
 void waste_forget(struct thread *thread, const void *key, size_t size);
 
-/* Call it before the real free, because it reads the block. */
-void waste_freed(struct thread *thread, const void *key);
+/* Call it before the real free, because it reads the block. `frame` is the hook's frame address, from which
+ * the stack is quicker to find, or NULL. */
+void waste_freed(struct thread *thread, const void *key, const uintptr_t *frame);
 
 /* Call it after waste_allocated for the new block, or with a NULL `block` if there is none. */
 void waste_reallocated(struct thread *thread, const void *old_key, const void *block);
