@@ -31,44 +31,61 @@ static const char *waste_note(const struct listing *listing)
     return NULL;
 }
 
-/* Windows that are open at the same time share their groups of sites. */
-static const struct window *sum_windows(const struct run *run, const windows *selected)
+struct sum {
+    int128 allocs, bytes, net;
+};
+
+static void add_to_sum(struct sum *sum, int64_t allocs, int64_t bytes, int128 net)
 {
-    struct window_part *sum =
-        NEW(struct window_part, .image = run->images.at[0], .figures = figures_unknown(1));
-    int128 of_windows[3] = {0}, of_sites[3] = {0};
-    bool overlap = false, has_net = true;
+    *sum = (struct sum){sum->allocs + allocs, sum->bytes + bytes, sum->net + net};
+}
+
+/* Gives `all` each group of sites once. Windows that are open at the same time share their groups, and this
+ * returns whether any do. */
+static bool gather_groups(struct window_part *all, const windows *selected)
+{
+    bool overlap = false;
     struct map seen = {0};
-    EACH(window, *selected) {
-        const struct figures *figures = &(*window)->figures;
-        has_net &= figures->net != UNKNOWN;
-        of_windows[0] += figures->allocs, of_windows[1] += figures->bytes, of_windows[2] += figures->net;
+    EACH(window, *selected)
         EACH(part, (*window)->parts)
             EACH(group, (*part)->groups) {
                 void **slot = map_pair_slot(&seen, (uintptr_t)*group, 0);
                 overlap |= *slot != NULL;
                 if (!*slot)
-                    PUSH(sum->groups, *slot = *group);
+                    PUSH(all->groups, *slot = *group);
             }
-    }
     map_free(&seen);
+    return overlap;
+}
+
+/* NULL if the sums would overflow, which takes a damaged dump. */
+static const struct window *sum_windows(const struct run *run, const windows *selected)
+{
+    struct window_part *all =
+        NEW(struct window_part, .image = run->images.at[0], .figures = figures_unknown(1));
+    const bool overlap = gather_groups(all, selected);
+    struct sum of_windows = {0}, of_sites = {0};
+    bool has_net = !overlap || run->stacks >= STACKS_LIVE;
+    EACH(window, *selected) {
+        has_net &= (*window)->figures.net != UNKNOWN;
+        add_to_sum(&of_windows, (*window)->figures.allocs, (*window)->figures.bytes, (*window)->figures.net);
+    }
     int128 volume = 0;
-    EACH(group, sum->groups) {
+    EACH(group, all->groups) {
         volume += (*group)->volume;
         EACH(site, (*group)->sites)
-            of_sites[0] += site->allocs, of_sites[1] += site->bytes,
-                of_sites[2] += (int128)site->bytes - site->freed_bytes;
+            add_to_sum(&of_sites, site->allocs, site->bytes, (int128)site->bytes - site->freed_bytes);
     }
-    const int128 *totals = overlap ? of_sites : of_windows;
-    if (volume > INT64_MAX || totals[0] > INT64_MAX || totals[1] > INT64_MAX)
+    const struct sum sum = overlap ? of_sites : of_windows;
+    if (volume > INT64_MAX || sum.allocs > INT64_MAX || sum.bytes > INT64_MAX)
         return NULL;
-    sum->figures.allocs = (int64_t)totals[0];
-    sum->figures.bytes = (int64_t)totals[1];
-    sum->figures.net = has_net && (!overlap || run->stacks >= STACKS_LIVE) ? (int64_t)totals[2] : UNKNOWN;
+    all->figures.allocs = (int64_t)sum.allocs;
+    all->figures.bytes = (int64_t)sum.bytes;
+    all->figures.net = has_net ? (int64_t)sum.net : UNKNOWN;
     const char *name =
         text_format("all %s %s", number_visible(selected->count), run->has_tests ? "tests" : "windows");
-    struct window *total = NEW(struct window, .name = {name, name}, .figures = sum->figures);
-    PUSH(total->parts, sum);
+    struct window *total = NEW(struct window, .name = {.full = name, .key = name}, .figures = all->figures);
+    PUSH(total->parts, all);
     return total;
 }
 
