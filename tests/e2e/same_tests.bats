@@ -57,7 +57,7 @@ rename_api() {
     sed -i 's/spaces + 1/spaces + 2/' library.c
     sed -i 's/make_items(1) && \(.*\) == 3/make_items(9) \&\& \1 == 4/' library_test.c
     judge 0 HEAD
-    has "$(notes)" "base's versions fail or do not run on the new code: "
+    same "$(notes | grep -F "base's versions fail or do not run" | grep -o 'test_[a-z]*')" test_words
     has "$(notes)" 'no cause of their rise lies in changed code outside the tests: test:suite/test_words'
     BUILD_SUITE=${BUILD_SUITE/-g/} judge 1 HEAD
     slow_down_words
@@ -95,6 +95,18 @@ rename_api() {
     sed -i 's/make_items(3) == 3/make_items(3) == 4/' library_test.c
     judge 2 HEAD
     has "$stderr" test_items
+}
+
+@test "same tests: a test that fails on base is not judged, and the others still are" {
+    sed -i 's/"a b c") == 3/"a b c") == 0/' library_test.c
+    commit
+    sed -i 's/"a b c") == 0/"a b c") == 3/' library_test.c
+    touch_library
+    judge 0 HEAD
+    has "$(notes)" 'on base, and so'
+    sed -i 's/malloc(16)/malloc(17)/' library.c
+    judge 1 HEAD
+    same "$(windows_where .regressed)" test_items
 }
 
 @test "same tests: a moved file is held, whether the build lists it or finds it" {

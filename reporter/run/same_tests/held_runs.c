@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "run/same_tests/renames.h"
 
-#include <string.h>
-
 /* An old test may hang on the new code. So without --timeout, the third tree gets this many times as long as
  * the first runs of base and head took, and some seconds more. */
 enum { TIME_FACTOR = 10, EXTRA_SECONDS = 30 };
@@ -24,32 +22,41 @@ static struct map by_key(const struct run *run)
     return found;
 }
 
-/* Returns the name of the window of a test's executable, "test:EXECUTABLE". */
-static const char *executable_of(const struct test *test)
+/* Maps the path of each executable in which something failed to that window, or to a test's if there are
+ * several.
+ */
+static struct map find_failures(const struct run *run)
 {
-    return text_copy_part(test->window, strcspn(test->window, "/"));
+    struct map failures = {0};
+    EACH(window, run->windows)
+        if (window_has_failed(*window)) {
+            void **slot = map_slot(&failures, (*window)->test->suite->path);
+            *slot = *slot && (*window)->test->is_executable ? *slot : *window;
+        }
+    return failures;
 }
 
-/* A failure cuts work short. So it spoils the window of its executable, and all that are not a test's. */
+/* A failure cuts work short, so only the windows of other tests are still whole. If only an executable's
+ * status shows the failure, it may be that of any of its tests. */
+static bool is_whole(const struct held_runs *plan, const struct map *failures, const struct window *window)
+{
+    if (!window->test)
+        return !plan->third_has_failures;
+    const struct window *failure = map_get(failures, window->test->suite->path);
+    return !failure || (!failure->test->is_executable && !window->test->is_executable);
+}
+
 static void choose_held(struct held_runs *plan, const struct run *third)
 {
-    struct map spoilt = {0};
+    const struct map failures = find_failures(third);
     plan->of_third = by_key(third);
-    plan->third_has_failures = ending_status(third->dumps.at[0]->status) != 0;
-    EACH(window, third->windows)
-        if (window_has_failed(*window)) {
-            *map_slot(&spoilt, executable_of((*window)->test)) = *window;
-            plan->third_has_failures = true;
-        }
+    plan->third_has_failures = failures.table || ending_status(third->dumps.at[0]->status) != 0;
     EACH(each, third->windows) {
-        const struct window *window = *each, *base = map_get(&plan->of_base, window->name.key);
-        const struct test *test = window->test;
-        const bool is_whole = test ? !map_get(&spoilt, test->window) &&
-                                         !window_has_failed(map_get(&plan->of_third, executable_of(test)))
-                                   : !plan->third_has_failures;
+        const struct window *window = *each;
         /* A test that starts processes only on the new code has a companion that base lacks. */
-        base = !base && window->owner ? map_get(&plan->of_base, window->owner->name.key) : base;
-        if (base && !base->problem && !window->problem && is_whole)
+        const struct window *base =
+            map_get(&plan->of_base, (window->owner ? window->owner : window)->name.key);
+        if (base && !base->problem && !window->problem && is_whole(plan, &failures, window))
             *map_slot(&plan->held, window->name.key) = *each;
     }
 }
@@ -176,9 +183,6 @@ struct error *held_runs_record(void *context, const struct recorder *recorder,
                                struct recording *recording)
 {
     struct held_runs *plan = context;
-    /* A session starts again with all the tests if those that it named did not run. */
-    if (side == BASE && plan->first[BASE] && plan->first[BASE]->is_partial && !session->is_partial)
-        *plan = (struct held_runs){plan->third, .test_hunks = plan->test_hunks};
     if (!plan->first[side])
         return record_first(plan, recorder, session, side, round, recording);
     if (side == BASE || !plan->third.name)
