@@ -3,6 +3,8 @@
 
 #include "base/map.h"
 
+#define FUNCTION_WINDOW_PREFIX "fn:"
+
 /* A function that matched and was left alone. */
 struct refusal {
     const char *name, *reason;

@@ -12,7 +12,6 @@ struct symbol {
     bool is_indirect;        /* the address is that of a resolver, which picks the real function */
     bool is_writable;        /* the code lies in a writable section */
     bool has_own_convention; /* it expects more registers to be kept than the usual calling convention does */
-    bool was_hooked;         /* in another process, so no branch of its leads back into its entry */
 };
 
 /* Which table a module's functions were found in. */

@@ -195,7 +195,7 @@ const char *code_move_entry(struct code *code, const struct symbol *function, si
         return "it is too short to hold a jump";
     *covered = at < start + JUMP_LENGTH ? JUMP_LENGTH : at - start;
     append_jump(code, at);
-    return function->was_hooked ? NULL : check_branches(function, (struct entry){start, start + *covered});
+    return check_branches(function, (struct entry){start, start + *covered});
 }
 
 void code_far_jump(struct code *code, uintptr_t target)

@@ -263,6 +263,15 @@ counts() {
     run -0 allocdiff --gate allocs --exclude fn:lookup split.dump whole.dump
 }
 
+@test "a function gets no verdict if one side inlined some of its calls, and is judged if both did" {
+    compile whole "$SOURCES/inlined_once.c"
+    compile inlined "$SOURCES/inlined_once.c" -DINLINED
+    refused 'head: fn:lookup cannot be compared, because on this side it is inlined' \
+        ab --runs 2 --function lookup --base ./whole --head ./inlined
+    refused 'base: fn:lookup cannot be compared' ab --runs 2 --function lookup --base ./inlined --head ./whole
+    run -0 allocdiff ab --runs 2 --gate allocs --allow-same-build --function lookup --base ./inlined --head ./inlined
+}
+
 @test "functions that gcc or the linker merged have no figures, and an alias is no such function" {
     compile by_gcc "$SOURCES/merged.c" -O2 -DLINKAGE=static
     compile by_linker "$SOURCES/merged.c" -O2 -ffunction-sections -fuse-ld=gold -Wl,--icf=all

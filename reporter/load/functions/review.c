@@ -12,7 +12,7 @@
 
 enum { NAME_SHOWN = 200, SEARCHES_FOR_NAMES = 4 };
 
-static const char window_prefix[] = "fn:";
+static const char window_prefix[] = FUNCTION_WINDOW_PREFIX;
 static const char inlining_cure[] = "mark it noinline, build with -fno-inline, or use --stacks with --within";
 
 struct review {
@@ -208,7 +208,7 @@ hook_request_list functions_review(struct run *run, bool just_ran)
             review_tests(run, *request);
         else
             review_request(&review, *request);
-    return review.requests.list;
+    return run->hook_requests = review.requests.list;
 }
 
 struct error *functions_check_absent(const struct run *run, const char *window)
