@@ -217,7 +217,7 @@ commit() {
     git add . && git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm "$1"
 }
 
-@test "page: under git a change is beside the line that made it, and links, searches and Back lead where they say" {
+@test "page: a gate and a history show each change at its line, and links, searches and Back lead where they say" {
     mkdir project && cd project && git init -q .
     cp "$FIXTURES/page_lines.c" app.c
     commit base
@@ -228,6 +228,10 @@ commit() {
     options=(--runs 1 --stacks=waste --build "gcc -w -g -fno-builtin -I$ROOT/shim -o app app.c")
     run -1 allocdiff git HEAD~1 "${options[@]}" --format text --format html=../page.html -- ./app
     accept_line=${lines[-1]}
+    gcc -w -g -fno-builtin -I"$ROOT/shim" -o base "$FIXTURES/page_lines.c"
+    gcc -w -g -fno-builtin -I"$ROOT/shim" -o head app.c
+    run -1 allocdiff ab --runs 1 --stacks --base ./base --head ./head --format html=../no_diff.html
+    rm base head
     echo 'no C' >>app.c && commit Break
     run -1 allocdiff git HEAD~2..HEAD "${options[@]}" --format html=../history.html -- ./app
     cd ..
@@ -251,7 +255,7 @@ commit() {
 
         open page.html#window=holds
         expect rows("#heap-legend").slice(1, 4) is hold1 10 500 +490 / hold9 90 90 / hold8 80 80
-        expect rows("#heap-legend").slice(-2) is other sites 20 20 / held 450 940 +490
+        expect rows("#heap-legend").slice(-2) is other sites 24 24 / held 454 944 +490
         click #heap-legend button with hold1
         expect texts(".site-details .marked code"), inSight(focused()) is HOLD(hold1, malloc(500)) / true
 
@@ -259,6 +263,9 @@ commit() {
         expect texts(".site .chosen") is 0 -9 / 6 +2 / 1 +1 / 300
         click .site with in base
         expect texts(".site-details .marked code, .site-details .line-label").map((text) => text.trim()) is repeat(9, 9); / 9 allocations, none in head
+
+        open no_diff.html#window=edited
+        expect texts(".site .chosen") is 0 -9 / 6 +2 / 1 +1 / 300
 
         open page.html#window=case+1
         click .site

@@ -16,7 +16,7 @@ const changeIn = (commit, key) => (commit.baseline && commit.current ? differenc
 function outcomeOf(commit) {
   if (commit.error) return { status: "not judged", tone: "doubt" };
   if (commit.regressed) return { status: "regressed", tone: "bad" };
-  return commit.accepted ? { status: "accepted", tone: "doubt" } : { status: "", tone: toneOf(Math.min(0, changeIn(commit, "allocs"))) };
+  return commit.accepted ? { status: "accepted", tone: "doubt" } : { status: "", tone: "" };
 }
 
 /** @param {HistoryCommit} commit */
@@ -60,8 +60,8 @@ function addTotals(chart, commits, key) {
     const last = judged[nth - 1];
     if (last) addShape(chart, "line", { class: "gap", x1: x(last.at + 1), y1: y(last.to), x2: x(at), y2: y(from) });
     addShape(chart, "line", { class: `step ${outcomeOf(commit).tone}`, x1: x(at), y1: y(from), x2: x(at + 1), y2: y(to) });
-    if (commit.regressed) addShape(chart, "circle", { class: "failure", cx: x(at + 1), cy: y(to), r: 3.5 });
   });
+  for (const { commit, at, to } of judged) if (commit.regressed) addShape(chart, "circle", { class: "failure", cx: x(at + 1), cy: y(to), r: 3.5 });
   commits.forEach((commit, at) => {
     const column = addShape(chart, "rect", { class: "column", x: x(at), y: top, width, height: height - top - bottom });
     addShape(column, "title", {}, [`${shortCommit(commit.commit)} ${commit.subject}`, ...commitChanges(commit)].join("\n"));
@@ -93,7 +93,8 @@ function addCommitCause(parent, cause) {
   if (cause.kind) addKind(line, cause.kind);
   add(line, "span", cause.function, "function");
   if (cause.file) add(line, "span", `${cause.file}:${cause.line}`, "where");
-  if (cause.cure) add(parent, "p", cause.cure, "hint");
+  // The other kinds are no waste, and their cure is only to accept them.
+  if (cause.cure && cause.kind !== "more" && cause.kind !== "larger") add(line, "span", cause.cure);
 }
 
 /** @param {HistoryCommit} commit */
@@ -106,7 +107,7 @@ function addCommit(commit) {
   add(summary, "code", id);
   const subject = add(summary, "span", commit.subject, "subject");
   if (status) add(subject, "span", status, `badge ${tone}`);
-  add(summary, "span", commitChanges(commit).join(" \u00b7 "), tone === "doubt" || !tone ? "hint" : tone);
+  add(summary, "span", commitChanges(commit).join(" \u00b7 "), commit.regressed ? "bad" : "hint");
   summary.onclick = (event) => {
     event.preventDefault();
     entry.open = !entry.open;

@@ -42,7 +42,8 @@ function addHolding(body, { place, held }) {
   const cell = addLegendRow(body, held);
   const band = shownBands().find((each) => each.place && bandKey(each.place) === key);
   add(cell, "i", "", "swatch").style.background = band?.colour ?? REST_COLOUR;
-  const button = addButton(cell, nameOf(place), "plain function", () => openSite(key));
+  const button = addButton(cell, "", "plain place", () => openSite(key));
+  add(button, "span", nameOf(place), "function");
   if (place.line && !isComparison) add(button, "span", `:${place.line}`, "where");
   button.title = `${nameOf(place)} ${isComparison ? place.file.path : whereIs(place)}`;
   button.dataset.key = key;

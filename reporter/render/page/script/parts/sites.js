@@ -63,7 +63,7 @@ function addSiteDetails(body, site) {
 function addSiteRow(body, site, largest, isOpen) {
   const row = add(body, "tr", "", isOpen ? "site open" : "site");
   row.onclick = () => changeView({ site: isOpen ? "" : site.key });
-  const button = add(add(row, "td", "", "name"), "button", "", "plain");
+  const button = add(add(row, "td", "", "name"), "button", "", "plain place");
   button.dataset.key = site.key;
   button.title = `${nameOf(site.place)} ${whereIs(site.place)}`;
   button.setAttribute("aria-expanded", String(isOpen));
@@ -99,6 +99,7 @@ function siteScope() {
   const zoom = zoomedBox();
   const scope = zoom.parent ? [`only stacks through ${boxName(zoom)}`] : [];
   if (isComparison) scope.push(`head's figures, and the change from base${shownProfile()?.isScaled ? " at head's ops" : ""}`);
+  if (heapScope()) scope.push("the peaks are those of the heap chart above, which covers only part of the window");
   return scope.join("; ");
 }
 
@@ -136,7 +137,7 @@ function drawHeaviestLines() {
   body.replaceChildren();
   for (const { key, place, rank } of sites.slice(0, HEAVIEST_SHOWN)) {
     const row = add(body, "tr");
-    addPlace(addButton(add(row, "td", "", "name"), "", "plain", () => openSite(key)), place);
+    addPlace(addButton(add(row, "td", "", "name"), "", "plain place", () => openSite(key)), place);
     add(row, "td", number(rank), "figure");
     add(row, "td", percentage(rank, total), "figure hint");
   }

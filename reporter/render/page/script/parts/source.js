@@ -47,7 +47,7 @@ function addSourceAndCallers(parent, chain, heading, addOwnSource) {
   add(callers, "p", heading, "hint");
   const list = add(callers, "ol");
   const buttons = chain.map((place, index) => {
-    const button = addButton(add(list, "li"), "", place.isWrapper ? "wrapper" : "", () => {
+    const button = addButton(add(list, "li"), "", place.isWrapper ? "place wrapper" : "place", () => {
       buttons.forEach((each) => each.setAttribute("aria-pressed", String(each === button)));
       source.replaceChildren();
       if (index === 0) addOwnSource(source);
