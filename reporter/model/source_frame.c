@@ -73,3 +73,12 @@ struct cursor cursor_caller(struct cursor cursor)
         cursor = cursor_skip_wrappers(cursor_next(cursor));
     return cursor;
 }
+
+struct cursor cursor_blamed_line(const struct stack_table *stack_table, uint32_t stack)
+{
+    const struct cursor blamed = cursor_blamed(stack_table, stack);
+    struct cursor cursor = blamed;
+    while (cursor.stack && !cursor_source(cursor)->file)
+        cursor = cursor_caller(cursor);
+    return cursor.stack ? cursor : blamed;
+}

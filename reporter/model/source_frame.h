@@ -59,6 +59,10 @@ struct cursor cursor_skip_wrappers(struct cursor cursor);
  * is part of. If all are wrappers, it is the first outside the libraries, or else the innermost. */
 struct cursor cursor_blamed(const struct stack_table *stack_table, uint32_t stack);
 
+/* The frame that a stack is blamed on, or if that has no line, its nearest caller that has one. An offset in
+ * a library says little where only one place is shown, as for the original of a copy. */
+struct cursor cursor_blamed_line(const struct stack_table *stack_table, uint32_t stack);
+
 /* The next caller that is another function and no wrapper. */
 struct cursor cursor_caller(struct cursor cursor);
 

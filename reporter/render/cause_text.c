@@ -77,8 +77,9 @@ void cause_text_add_kind(struct change_table *changes, const struct report *repo
                                                origin_text_amount(number_visible(waste->allocs), AXIS_ALLOCS),
                                                bytes)
                                  : bytes;
-        change_table_below(changes, text_format("%s (%s): %s %s", waste_kind_names[kind], amount,
-                                                evidence_of(report, waste), waste_cure(waste->example)));
+        change_table_below(
+            changes, text_format("%s (%s): %s", waste_kind_names[kind], amount, evidence_of(report, waste)));
+        change_table_below(changes, text_format("  %s", waste_cure(waste->example)));
     }
     const char *outcome = decision_text_outcome(report, cause);
     if (outcome)

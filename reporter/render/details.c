@@ -97,7 +97,8 @@ static void write_explained(FILE *out, const struct change_table *changes, const
             PUSH(shares,
                  text_format("%s of %s %s", number_visible(blame_value(blame, change_on(explained, axis))),
                              number_visible(blame_value(blame, change_on(blame->total, axis))), units[axis]));
-    fprintf(out, "  explains %s\n", text_join(&shares, " and "));
+    const char *last = shares.at[--shares.count];
+    fprintf(out, "  explains %s%s%s\n", text_join(&shares, ", "), shares.count > 0 ? " and " : "", last);
 }
 
 static void write_function_deltas(FILE *out, const struct report *report, const struct blame *blame,

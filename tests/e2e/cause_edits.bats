@@ -160,13 +160,13 @@ END
     same "$(allocdiff base.dump head.dump --format json | jq -c '[.causes[] | [.function, .allocsDelta]]')" '[["main",5]]'
 }
 
-# edit_files SED-SCRIPT FILE...: commits the folder, edits those files, and records app.c before and after.
+# edit_files SED-SCRIPT FILE...: commits the folder, edits those files, and records app.c, with $OTHER, before and after.
 edit_files() {
     git init -q .
     git add .
     git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm base
     for side in base head; do
-        gcc -g -O0 -fno-builtin -w app.c ${OTHERS:-} -o app
+        gcc -g -O0 -fno-builtin -w app.c ${OTHER:+"$OTHER"} -o app
         allocdiff run --stacks -o $side.dump -- ./app
         [[ $side == head ]] || sed -i "$@"
     done
@@ -175,7 +175,7 @@ edit_files() {
 @test "a file that was not compiled is never cited" {
     echo 'int page(void) { return 8; }' | tee a_windows.c >posix.c
     echo 'int page(void); int main(void) { return !malloc(page()); }' >app.c
-    OTHERS=posix.c edit_files 's/8/9/' a_windows.c posix.c
+    OTHER=posix.c edit_files 's/8/9/' a_windows.c posix.c
     same "$(json '[.causes[].edit.file]')" '["posix.c"]'
 }
 

@@ -6,7 +6,7 @@ load causes
 
 # The lines of the text report that give a kind, up to their colons.
 kinds() {
-    compared "$@" | grep -oP '^ +\K(leak|unused|duplicate|movable|repeated|growth|scratch|oversized|larger|more)\b[^:]*(?=: )'
+    compared | grep -oP '^ +\K(leak|unused|duplicate|movable|repeated|growth|scratch|oversized|larger|more)\b[^:]*(?=: )'
 }
 
 @test "a needless copy is a duplicate, with its original's place and its cure" {
@@ -17,7 +17,8 @@ int measure(const char *text) { return strlen(text); }
 char *load(void) { return strcpy(malloc(12), "eleven long"); }
 int main(void) { char *text = load(); for (int i = 0; i < 10; i++) measure(text); free(text); }
 END
-    has "$(compared)" "duplicate (10 allocs, 120 B): An unchanged copy of what load (app.c:4) allocated, which outlives it. Borrow"
+    has "$(compared)" "duplicate (10 allocs, 120 B): An unchanged copy of what load (app.c:4) allocated, which outlives it."
+    has "$(compared)" " Borrow the original."
 }
 
 NODES='#include <stdlib.h>

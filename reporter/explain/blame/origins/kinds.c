@@ -48,8 +48,9 @@ void kinds_add_part(struct new_waste *sums, const struct signed_sites *sites, co
                                  .bytes = blame_value(sites->blame, weight * waste->bytes)};
         if (!entry->is_base_waste) {
             more.example = waste;
-            more.original =
-                waste->original ? cursor_source(cursor_blamed(sites->head_stacks, waste->original)) : NULL;
+            more.original = waste->original
+                                ? cursor_source(cursor_blamed_line(sites->head_stacks, waste->original))
+                                : NULL;
         }
         new_waste_add(&sums[waste->kind], &more);
     }
