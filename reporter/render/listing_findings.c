@@ -6,6 +6,8 @@
 #include "render/phrases.h"
 #include "render/table.h"
 
+enum { NOTABLE_BLOCKS = 8, NOTABLE_BYTES = 4096 };
+
 const char *finding_evidence(const struct listing *listing, const struct finding *finding)
 {
     const struct source_frame *source = finding->original.stack ? cursor_source(finding->original) : NULL;
@@ -51,35 +53,45 @@ static void add_finding(struct table *table, const struct listing *listing, cons
 }
 
 /* Leaks and oversized blocks can matter although they save few allocations, so the rest is given by kind. */
-static const char *rest_text(const findings *all, size_t shown)
+static const char *rest_text(const struct waste sums[static WASTE_KINDS])
 {
-    struct waste sums[WASTE_KINDS] = {0};
-    for (size_t i = shown; i < all->count; i++)
-        waste_add(&sums[all->at[i].waste.kind], &all->at[i].waste);
     strings parts = {0};
     for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++)
         if (sums[kind].blocks > 0)
             PUSH(parts, text_format("%s %s", waste_kind_names[kind],
                                     sums[kind].allocs > 0 ? number_visible(sums[kind].allocs)
                                                           : size_text(sums[kind].bytes)));
-    return text_format("and %zu more, which a larger --top lists. Allocations by kind: %s",
-                       all->count - shown, text_join(&parts, ", "));
+    return text_join(&parts, ", ");
 }
 
+static bool is_notable(const struct waste *waste)
+{
+    return waste->kind == WASTE_LEAK || waste->blocks >= NOTABLE_BLOCKS || waste->bytes >= NOTABLE_BYTES;
+}
+
+/* Findings that are not notable are listed only if all are like that. */
 void findings_write(const struct destination *destination, const struct listing *listing)
 {
-    const findings *all = &listing->findings;
     if (!listing->has_waste)
         return;
-    listing_heading(destination, "what to fix first");
+    bool has_notable = false;
+    EACH(finding, listing->findings)
+        has_notable |= is_notable(&finding->waste);
     struct table table = {.indent = "  ", .alignment = "rrrl"};
-    size_t shown = 0;
-    for (; shown < all->count && shown < (destination->top + 1) / 2; shown++)
-        add_finding(&table, listing, &all->at[shown]);
+    struct waste rest[WASTE_KINDS] = {0};
+    EACH(finding, listing->findings) {
+        if (table.line_count < (destination->top + 1) / 2 && (is_notable(&finding->waste) || !has_notable))
+            add_finding(&table, listing, finding);
+        else
+            waste_add(&rest[finding->waste.kind], &finding->waste);
+    }
+    const size_t shown = table.line_count, more = listing->findings.count - shown;
+    listing_heading(destination, "what to fix first");
     if (shown > 0)
         table_write(&table, destination->out);
-    if (shown < all->count)
-        fprintf(destination->out, "  %s\n", rest_text(all, shown));
+    if (more > 0)
+        fprintf(destination->out, "  and %zu more, which --format json lists. Allocations by kind: %s\n",
+                more, rest_text(rest));
     fprintf(destination->out, "  %s\n",
             shown > 0 ? waste_caveat : "No waste was seen with the inputs that ran.");
 }

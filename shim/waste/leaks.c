@@ -25,7 +25,7 @@ static struct {
     size_t pending_count, pending_capacity;
     uint32_t loader_frames[MOST_LOADER_FRAMES];
     size_t loader_frame_count;
-    bool has_own_blocks, is_complete;
+    bool misses_frees, has_own_blocks, is_complete;
     struct tally tally;
 } search;
 
@@ -163,7 +163,7 @@ static void find_under_lock(void *allocator)
     search.pending = pages_map(search.pending_capacity * sizeof *search.pending);
     if (!search.pending)
         return;
-    search.is_complete = true;
+    search.is_complete = !search.misses_frees;
     find_loader_frames();
     each_block(prepare_block);
     if (search.has_own_blocks) {
@@ -178,6 +178,11 @@ static void find_under_lock(void *allocator)
 void leaks_find(const struct link_map *allocator)
 {
     lock_run(find_under_lock, (void *)allocator);
+}
+
+void leaks_give_up(void)
+{
+    search.misses_frees = true;
 }
 
 const struct tally *leaks_tally(void)

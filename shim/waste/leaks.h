@@ -8,6 +8,9 @@
  * is the library that provides malloc, or NULL. Takes the lock. */
 void leaks_find(const struct link_map *allocator);
 
+/* Tells that some frees will not be seen, so that no block can be called lost. Under the lock. */
+void leaks_give_up(void);
+
 /* What it has counted. Under the lock. */
 const struct tally *leaks_tally(void);
 

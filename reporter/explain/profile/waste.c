@@ -204,7 +204,7 @@ static void advise_pool(struct stack_waste *stack)
     for (enum waste_kind kind = 0; kind < WASTE_SCRATCH; kind++)
         blocks -= stack->kinds[kind].blocks;
     if (blocks > 0 && stack->smallest == stack->largest && stack->in_bulk > stack->allocs / 2 &&
-        !is_buffer(stack))
+        !stack->deep_copy && !is_buffer(stack))
         stack->kinds[WASTE_POOL] = (struct waste){WASTE_POOL, stack->stack, .blocks = blocks,
                                                   .allocs = blocks, .size = stack->largest};
 }
