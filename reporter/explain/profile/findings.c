@@ -155,7 +155,7 @@ static void complete(struct finding *finding, const struct run *run, const struc
     finding->share = part < total ? (double)part / (double)total : total > 0;
     finding->cursor = cursor_blamed(&run->stack_table, waste->stack);
     if (waste->original)
-        finding->original = cursor_blamed(&run->stack_table, waste->original);
+        finding->original = cursor_blamed_line(&run->stack_table, waste->original);
     SORT(finding->windows, largest_part_first);
 }
 
