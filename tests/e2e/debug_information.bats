@@ -202,3 +202,10 @@ END
     allocdiff run --stacks -o app.dump -- ./app
     same "$(figure app.dump process:app '[.sites[] | [.function, .line]]')" '[["load",3]]'
 }
+
+@test "a test framework that was copied into the project gives way to the test's line" {
+    printf 'namespace Catch { void section() { delete new int; } }\nvoid test() { Catch::section(); }\nint main() { test(); }\n' >app.cpp
+    g++ -g -O0 app.cpp -o app
+    allocdiff run --stacks -o app.dump -- ./app
+    same "$(figure app.dump process:app '[.sites[] | select(.line) | [.function, .line]]')" '[["test",2]]'
+}

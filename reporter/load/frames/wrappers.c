@@ -212,6 +212,13 @@ static bool is_vendored(const char *file, const struct run *run, const struct mo
     return false;
 }
 
+/* A test framework is often copied into a project as one header, in a folder of any name. */
+static bool is_test_framework(const char *name)
+{
+    static const char *const namespaces[] = {"Catch::", "doctest::", "testing::", "boost::unit_test::", NULL};
+    return starts_with_any(name, namespaces);
+}
+
 static bool is_copy(const struct source_frame *source)
 {
     if (source->function->is_rust)
@@ -240,6 +247,7 @@ static void mark_frame(const struct function_table *function_table, const struct
         source->is_copy = is_copy(source);
         /* In a stripped library, the caller that has a name says more than an address does. */
         source->is_wrapper = source->is_library || source->is_copy ||
+                             (!function->is_rust && is_test_framework(function->name)) ||
                              (file && is_vendored(file, run, module)) ||
                              (function->is_unnamed && module && strstr(module_name(module), ".so"));
     }
