@@ -10,6 +10,7 @@
 #include "hooks/mapping.h"
 #include "process/allocator.h"
 #include "runtime/next.h"
+#include "waste/leaks.h"
 
 #include <string.h>
 
@@ -101,8 +102,12 @@ static const char *hook_entry_point(struct hooking *hooking, const struct symbol
     const char *refusal = entry_hook(symbol, &point, keeps_registers, &original);
     if (!refusal)
         bypass_hook(symbol->address, original);
-    /* A free of one byte can only return. It releases nothing, so nothing is lost by leaving it alone. */
-    return point.action == ENTRY_FREE && symbol->size == 1 ? NULL : refusal;
+    if (!refusal || point.action != ENTRY_FREE || symbol->size != 1)
+        return refusal;
+    /* A free of one byte can only return. It releases nothing, so it may stay unhooked, but then every block
+     * would look like a leak. */
+    leaks_give_up();
+    return NULL;
 }
 
 static void consider(const struct symbol *symbol, void *arg)
@@ -139,7 +144,7 @@ static unsigned families_to_hook(const struct survey *survey)
            (has_operators ? FAMILY_OPERATORS : 0);
 }
 
-static const char *name_of(unsigned families)
+static const char *allocator_name_of(unsigned families)
 {
     if (families & FAMILY_JEMALLOC)
         return "linked jemalloc";
@@ -166,7 +171,7 @@ void linked_hook(const struct survey *survey, const char *problem)
     } else if (hooking.refusal) {
         fault_set(FAULT_UNCOUNTED, hooking.refusal);
     } else if (survey->module->is_program) {
-        allocator_set_hooked(has_own_malloc(survey) ? name_of(survey->families) : NULL,
+        allocator_set_hooked(has_own_malloc(survey) ? allocator_name_of(survey->families) : NULL,
                              hooking.hooked_operator);
     }
 }
