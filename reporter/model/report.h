@@ -7,6 +7,7 @@
 struct report {
     const struct verdict *verdict;
     struct explanation explanation;
+    const char *stacks_problem;      /* why the runs that were to explain the verdict failed, or NULL */
     const struct decision *decision; /* NULL until the gate has decided; it has revised the verdict */
     strings notes;                   /* the command's own; see report_notes */
 

@@ -43,9 +43,23 @@ static const char *causes_text(const struct report *report)
     return text_format(", by %s cause%s", number_visible(causes->list.count), plural(causes->list.count));
 }
 
+/* The window of what an executable allocates outside its tests is no test. If the executable has tests, that
+ * window is counted only when there is something to say about it. */
+static size_t count_rows(const struct verdict *verdict)
+{
+    size_t count = 0;
+    EACH(row, verdict->rows) {
+        const struct window *window = (*row)->repeats[(*row)->repeats[HEAD] ? HEAD : BASE][0];
+        const bool is_set_up =
+            window->test && window->test->is_executable && window->test->suite->tests.count > 0;
+        count += !is_set_up || row_is_notable(*row);
+    }
+    return count > 0 ? count : verdict->rows.count;
+}
+
 const char *phrase_counts(const struct report *report)
 {
-    const size_t total = report->verdict->rows.count;
+    const size_t total = count_rows(report->verdict);
     const bool improved = report->verdict->result == RESULT_IMPROVED && !report->verdict->budget;
     const size_t leading = improved ? report->verdict->counts.improved : report->verdict->counts.regressed;
     strings parts = {0};

@@ -136,7 +136,8 @@ struct error *interleaved_compare(const struct options *options, struct recorder
         (needs_explaining((*report)->verdict) || options->wants_flames)) {
         const struct error *error = explain_with_stacks(options, *recorder, *session, &plan, hunks, *report);
         if (error)
-            PUSH((*report)->notes, text_format("the rerun with stacks failed: %s", error->message));
+            PUSH((*report)->notes,
+                 (*report)->stacks_problem = text_format("the rerun with stacks failed: %s", error->message));
     }
     return subprocess_check_stop();
 }

@@ -93,13 +93,9 @@ struct error *stage_judge(const struct options *options, runs sides[SIDES], cons
 
 struct error *stage_gate(struct report *report)
 {
-    struct error *error = gate_decide(report->verdict, &report->explanation, &report->decision);
-    /* The last note says why there is no evidence, as when the runs with stacks failed. */
-    if (error && report->notes.count > 0)
-        error->detail = text_format("  %s\n", text_plain(report->notes.at[report->notes.count - 1]));
-    if (!error)
-        report->verdict = report->decision->verdict;
-    return error;
+    TRY(gate_decide(report->verdict, &report->explanation, report->stacks_problem, &report->decision));
+    report->verdict = report->decision->verdict;
+    return NULL;
 }
 
 struct error *stage_open_recorder(const struct options *options, struct recorder *recorder)

@@ -98,7 +98,8 @@ static const char *set_gates(struct options *options, const struct flag *flag, c
             known = false;
     }
     return known                                  ? NULL
-           : options->subcommand == COMMAND_CHECK ? "some of allocs,bytes,net,peak,mapped,time"
+           : options->subcommand == COMMAND_CHECK ? "some of allocs,bytes,net,peak,mapped; waste needs two "
+                                                    "runs, so use it with git, ab or two dumps"
                                                   : "some of allocs,bytes,net,peak,mapped,time,waste";
 }
 
@@ -261,7 +262,8 @@ const struct flag flags[] = {
     {"bisect", NULL, GIT, set_true, AT(bisect), "after a regression, find the first commit that has it"},
     {"test-files", "PATHSPEC", GIT, add_text, AT(test_files),
      "under --tests, the files to hold as base has them; may be repeated"},
-    {"runs", "N", AB | GIT, set_positive, AT(rounds), "measured runs of each side (9)"},
+    {"runs", "N", AB | GIT, set_positive, AT(rounds),
+     "measured runs of each side (9; under --tests, as many as are needed)"},
     {"warmup", "N", AB | GIT, set_whole, AT(warmups), "runs of each side before those (1)"},
     {"keep", "DIR", AB | GIT, set_text, AT(keep), "keep the dumps in this folder"},
     {"output", "DUMP", RUN, set_text, AT(dump), "the dump, or a folder ending in / (countalloc.dump)"},
@@ -297,7 +299,7 @@ const struct flag flags[] = {
      "waste, or of allocs,bytes,net,peak,mapped,time (allocs,bytes,net,time)"},
     {"gate", "AXES", CHECK, set_gates, 0, "of allocs,bytes,net,peak,mapped (allocs,bytes,net)"},
     {"alloc-threshold", "PCT", JUDGES, set_real, AT(rules.alloc_threshold),
-     "let a rise of this much pass (0)"},
+     "let a rise of this much pass (0); under --gate waste, of the total (10)"},
     {"time-threshold", "PCT", COMPARES, set_real, AT(rules.time_threshold),
      "the least rise in time that can fail (5)"},
     {"job-kind", "KIND", COMPARES, set_job_kind, 0, "dry or short: ignore time; measured: trust it"},

@@ -191,15 +191,20 @@ static const struct row *first_that_rose(const struct verdict *verdict)
 }
 
 struct error *gate_decide(const struct verdict *first_verdict, const struct explanation *explanation,
-                          const struct decision **result)
+                          const char *why_no_stacks, const struct decision **result)
 {
     const struct rules *rules = first_verdict->rules;
     const struct row *unsearched = first_without_evidence(first_verdict, explanation);
-    if (unsearched && rules->gates_waste)
-        return error_new(
-            "%s rose, and --gate waste has no evidence of whether that is waste; record both sides with "
-            "--stacks=waste and let their processes exit, or leave out --gate waste",
-            text_cut(unsearched->key, 200));
+    if (unsearched && rules->gates_waste) {
+        const struct blame *blame = explanation_blame(explanation, unsearched);
+        return error_new("%s rose, and --gate waste has no evidence of whether that is waste: %s",
+                         text_cut(unsearched->key, 200),
+                         blame && blame->has_waste
+                             ? "leaks are found as a process exits, and its process did not exit or could "
+                               "not be searched; let it exit, or accept the window"
+                         : why_no_stacks ? why_no_stacks
+                                         : "record both sides with --stacks=waste");
+    }
     struct verdict *verdict = verdict_copy(first_verdict);
     const struct rise_table table = shares_find(verdict, explanation);
     struct decision *decision = NEW(struct decision, verdict, table.by_function, .totals = totals_of(verdict),
