@@ -1,4 +1,4 @@
-CFLAGS := -O2 -g
+CXXFLAGS := -g
 
 tests: orders_test.o orders.o
-	$(CXX) -o $@ $^ -lgtest_main -lgtest -ljansson -pthread
+	$(CXX) -o $@ $^ -lgtest_main -lgtest -pthread

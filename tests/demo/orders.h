@@ -1,5 +1,14 @@
-/* The demo's library. */
+// The demo's library.
 #pragma once
 
-/* The cents that are due in a JSON list of items, or -1 if the text is not JSON. */
-long long order_total_due(const char *text);
+#include <string>
+#include <vector>
+
+struct Item {
+    std::string description;
+    long cents;
+    bool is_paid;
+};
+
+// What is still to be paid of an order, in cents.
+long total_due(const std::vector<Item> &items);

@@ -1,29 +1,20 @@
 // An ordinary GoogleTest suite, which knows nothing of countalloc.
-extern "C" {
 #include "orders.h"
-}
 
 #include <gtest/gtest.h>
 
 TEST(Orders, Empty)
 {
-    EXPECT_EQ(order_total_due("[]"), 0);
-}
-
-TEST(Orders, Malformed)
-{
-    EXPECT_EQ(order_total_due("[{"), -1);
-}
-
-TEST(Orders, AllPaid)
-{
-    EXPECT_EQ(order_total_due(R"([{"cents": 2150, "status": "paid"}])"), 0);
+    EXPECT_EQ(total_due({}), 0);
 }
 
 TEST(Orders, PartlyPaid)
 {
-    EXPECT_EQ(order_total_due(R"([{"cents": 3499, "status": "due"},
-                                  {"cents": 2150, "status": "paid"},
-                                  {"cents": 899, "status": "due"}])"),
-              3499 + 899);
+    EXPECT_EQ(total_due({{"Cast iron frying pan", 3499, false}, {"Olive wood spatula", 899, true}}), 3499);
+}
+
+TEST(Orders, Large)
+{
+    const std::vector<Item> items(100, {"Stoneware dinner plate", 1250, false});
+    EXPECT_EQ(total_due(items), 125000);
 }

@@ -27,7 +27,9 @@ against() {
     ln -s "$BUILD/allocdiff" "$SHIM" build
     run -0 make -s -C "$ROOT" -o all BUILD="$PWD/build" demo
     has "$output" "$(sed -n '/^\$ allocdiff git HEAD/,/^```/p' "$ROOT/README.md" | sed '/^```/,$d')"
-    has "$output" "+4 allocs  +18 B  is_due  orders.c:$(line_of strdup build/demo/orders.c)"
+    has "$output" "total_due  orders.cpp:$(line_of 'auto item' build/demo/orders.cpp)"
+    has "$output" "Borrow the original"
+    has "$output" "Allocdiff-Accept: total_due +102 allocs +2340 B"
 }
 
 @test "the demo fails unless allocdiff exits with 1" {

@@ -92,6 +92,6 @@ tests_pass() {
     inside 'apt-get install -y -qq --no-install-recommends libc++-dev git libgtest-dev >/dev/null'
     run -0 inside 'export RUNNER_TEMP=/tmp; tool=.github/actions/allocdiff/tool; $tool build; tests/demo/run "$($tool folder)"'
     has "$output" "unpacking libunwind-dev"
-    has "$output" orders.c:
+    has "$output" orders.cpp:
     inside 'dpkg --status libc++-dev libunwind-14-dev'
 }
