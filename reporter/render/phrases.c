@@ -38,7 +38,8 @@ static const char *narrowing_text(const struct rules *rules)
 static const char *causes_text(const struct report *report)
 {
     const struct causes *causes = report->explanation.causes;
-    if (!causes || causes->window_count < 2 || report->verdict->result == RESULT_NEUTRAL)
+    if (!causes || causes->window_count < 2 || report->verdict->result == RESULT_NEUTRAL ||
+        (report->verdict->result == RESULT_IMPROVED && causes->list.at->kind != CAUSE_FALL))
         return "";
     return text_format(", by %s cause%s", number_visible(causes->list.count), plural(causes->list.count));
 }

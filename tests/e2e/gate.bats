@@ -96,7 +96,9 @@ accept_lines() {
     has "${lines[0]}" ": a trade-off, with no waste"
     same "${lines[1]}" "all tests: -700 allocs (-35%), -11,200 B (-35%); worst, test_small: +1 alloc (+10%), +16 B (+10%)"
     judged 0 'ITEMS=1 FEWER=701' --gate waste
-    has "${lines[0]}" ": a trade-off, with no waste"
+    same "${lines[0]}" "IMPROVED  1 of 2 tests: a trade-off, with no waste"
+    judged 0 'ITEMS=9 FEWER=1' --gate waste
+    same "${lines[0]}" "NO REGRESSION  2 tests, 1 improved: no waste"
 }
 
 @test "the lines that a report ends with accept it, and each is needed" {

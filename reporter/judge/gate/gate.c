@@ -217,6 +217,10 @@ struct error *gate_decide(const struct verdict *first_verdict, const struct expl
     EACH(row, verdict->rows)
         revise_row(&first, &second, *row, &table.by_row[(*row)->index]);
     verdict_conclude_again(verdict);
+    /* A change whose rises pass is no improvement if they outweigh its falls. */
+    if (verdict->result == RESULT_IMPROVED && first_verdict->result == RESULT_REGRESSED &&
+        (decision->totals.change[AXIS_ALLOCS] > 0 || decision->totals.change[AXIS_BYTES] > 0))
+        verdict->result = RESULT_NEUTRAL;
 
     decision->worst = first_that_rose(verdict);
     decision->worst = decision->worst ? decision->worst : first_that_rose(first_verdict);
