@@ -230,7 +230,7 @@ commit() {
     accept_line=${lines[-1]}
     gcc -w -g -fno-builtin -I"$ROOT/shim" -o base "$FIXTURES/page_lines.c"
     gcc -w -g -fno-builtin -I"$ROOT/shim" -o head app.c
-    run -1 allocdiff ab --runs 1 --stacks --base ./base --head ./head --format html=../no_diff.html
+    run -1 allocdiff ab --runs 1 --gate waste --base ./base --head ./head --format html=../no_diff.html
     rm base head
     echo 'no C' >>app.c && commit Break
     run -1 allocdiff git HEAD~2..HEAD "${options[@]}" --format html=../history.html -- ./app
@@ -256,6 +256,7 @@ commit() {
         open page.html#window=holds
         expect rows("#heap-legend").slice(1, 4) is hold1 10 500 +490 / hold9 90 90 / hold8 80 80
         expect rows("#heap-legend").slice(-2) is other sites 24 24 / held 454 944 +490
+        expect texts("#sites .function")[0] is hold1
         click #heap-legend button with hold1
         expect texts(".site-details .marked code"), inSight(focused()) is HOLD(hold1, malloc(500)) / true
 
@@ -266,6 +267,7 @@ commit() {
 
         open no_diff.html#window=edited
         expect texts(".site .chosen") is 0 -9 / 6 +2 / 1 +1 / 300
+        expect texts(".advice-windows") is In case 1 +3, case 10 +3, case 100 +3 and 117 more
 
         open page.html#window=case+1
         click .site

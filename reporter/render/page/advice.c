@@ -95,7 +95,7 @@ static json_t *cause_json(const struct report *report, const struct cause *cause
     for (size_t i = 0; i < origin->chain.count && i < CALLERS_KEPT; i++)
         json_array_append_new(chain, place_json(code, origin->side, origin->chain.at[i]));
     EACH(window, cause->windows) {
-        const uintptr_t number = (uintptr_t)map_pair_get(row_numbers, (uintptr_t)window->row, 0);
+        const uintptr_t number = (uintptr_t)map_pair_get(row_numbers, window->row->index, 0);
         json_array_append_new(moved, json_pack("[Io]", (json_int_t)number,
                                                json_exact(cause_amount(&window->amounts, cause->axis))));
     }
@@ -121,9 +121,10 @@ json_t *page_causes(const struct report *report, struct page_code *code)
     json_t *entries = json_array();
     if (!report->explanation.causes)
         return entries;
+    /* The causes may refer to the rows of an earlier verdict, which the gate has copied and reordered. */
     struct map row_numbers = {0};
     for (size_t i = 0; i < report->verdict->rows.count; i++)
-        *map_pair_slot(&row_numbers, (uintptr_t)report->verdict->rows.at[i], 0) = (void *)i;
+        *map_pair_slot(&row_numbers, report->verdict->rows.at[i]->index, 0) = (void *)i;
     EACH(cause, report->explanation.causes->list)
         json_array_append_new(entries, cause_json(report, cause, code, &row_numbers));
     map_free(&row_numbers);

@@ -70,9 +70,9 @@ function linesOf(stacks, placeIn) {
   const weight = shownWeight();
   const weighed = lines.filter((line) => line.stacks.length > 0).map((line) => {
     const sums = sumBySide(line.stacks, weight);
-    return { ...line, sums, rank: rankOf(sums) };
+    return { ...line, sums, rank: rankOf(sums), rankInBytes: rankOf(sumBySide(line.stacks, BYTES)) };
   });
-  return weighed.sort((a, b) => b.rank - a.rank || b.sums[HEAD] - a.sums[HEAD]);
+  return weighed.sort((a, b) => b.rank - a.rank || b.rankInBytes - a.rankInBytes || b.sums[HEAD] - a.sums[HEAD]);
 }
 
 /** The stack that stands for a line: the heaviest, or in a comparison the one that changed most. @param {Line} line */
