@@ -121,6 +121,44 @@ findings() {
     same "$(jq -c .notes run.json)" '[]'
 }
 
+@test "nothing is called lost where free does nothing, and a forked child has only its own leaks" {
+    gcc -O1 -fno-builtin -g -I"$ROOT/shim" -o own "$SOURCES/kinds.c" "$FIXTURES/own_allocator.c"
+    waste ./own leak grow
+    has "$(findings)" '["grow","growth",400'
+    lacks "$(findings)" '"leak",100'
+    has "$(jq -c .notes run.json)" 'own was not searched for leaks'
+    cat >forks.c <<'C'
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+void **inherited;
+void parent(void) { inherited = calloc(1, 8), calloc(1, 10); }
+void child(void) { *inherited = calloc(1, 20), calloc(1, 30); }
+int main(void) { parent(); if (fork() == 0) child(); return wait(NULL), 0; }
+C
+    compile forks forks.c -O0 -w
+    waste ./forks
+    same "$(findings)" $'["child","leak",1,30]\n["parent","leak",1,10]'
+}
+
+@test "the size in a cure suits the whole line: one huge caller does not set it, and a full block rules it out" {
+    cat >sizes.c <<'C'
+#include <stdlib.h>
+#include <string.h>
+char *kept[202];
+char *grow(size_t last) { return realloc(malloc(8), last); }
+char *buffer(int fill, size_t used) { return memset(malloc(1000), fill, used); }
+int main(void) {
+    for (int i = 0; i < 100; i++) kept[i] = memset(grow(64), i + 1, 64), kept[100 + i] = buffer(i + 1, 10);
+    kept[200] = memset(grow(100000), 1, 100000), kept[201] = buffer(1, 1000);
+}
+C
+    compile sizes sizes.c -O0
+    waste ./sizes
+    same "$(jq -c '[.findings[] | select(.kind != "pool") | [.count, .cure]]' run.json)" \
+        '[[101,"Reserve 64 B at the start."],[100,"Ask for only as much as will be written."]]'
+}
+
 @test "threads that copy, free and unmap each other's blocks, up to the exit, come to no harm" {
     compile races "$SOURCES/races.c"
     for _ in 1 2 3; do

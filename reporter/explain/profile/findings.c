@@ -18,11 +18,16 @@ struct collection {
     VECTOR(struct line_total) line_totals; /* by the number of the line */
 };
 
+/* A library without debug information gives way to the line that called it. */
+static size_t line_of(struct collection *collection, uint32_t stack)
+{
+    return lines_number_at(&collection->lines, cursor_blamed_line(collection->lines.stack_table, stack));
+}
+
 /* Pools are told apart by the size of their blocks too. */
 static void **slot_for(struct collection *collection, const struct waste *waste)
 {
-    return map_pair_slot(&collection->numbers,
-                         lines_number(&collection->lines, waste->stack) * WASTE_KINDS + waste->kind,
+    return map_pair_slot(&collection->numbers, line_of(collection, waste->stack) * WASTE_KINDS + waste->kind,
                          waste->kind == WASTE_POOL ? (uint64_t)waste->size : 0);
 }
 
@@ -49,7 +54,7 @@ static struct finding *finding_for(struct collection *collection, const struct w
 
 static struct line_total *line_total(struct collection *collection, uint32_t stack)
 {
-    const size_t number = lines_number(&collection->lines, stack);
+    const size_t number = line_of(collection, stack);
     while (number >= collection->line_totals.count)
         PUSH(collection->line_totals, (struct line_total){0});
     return &collection->line_totals.at[number];
@@ -153,7 +158,7 @@ static void complete(struct finding *finding, const struct run *run, const struc
     const int64_t part = by_bytes ? waste->bytes : waste->allocs,
                   total = by_bytes ? whole->bytes : whole->allocs;
     finding->share = part < total ? (double)part / (double)total : total > 0;
-    finding->cursor = cursor_blamed(&run->stack_table, waste->stack);
+    finding->cursor = cursor_blamed_line(&run->stack_table, waste->stack);
     if (waste->original)
         finding->original = cursor_blamed_line(&run->stack_table, waste->original);
     SORT(finding->windows, largest_part_first);
