@@ -47,7 +47,8 @@ struct suite {
     const char *detail;    /* why nothing could be hooked, or NULL */
     int64_t runner;        /* the pid of the process that started it */
     int64_t shard_index, shard_count;
-    bool is_alone; /* it was started to run one test by itself */
+    bool is_stripped; /* so the framework's code in it cannot be told from the project's */
+    bool is_alone;    /* it was started to run one test by itself */
     VECTOR(struct test_result) tests;
 };
 

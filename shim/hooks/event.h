@@ -77,7 +77,7 @@ INLINE void event_restore_block(struct block_info old)
 INLINE void event_count_free(struct thread *thread, struct block_info old)
 {
     if (UNLIKELY(tls.outside_tests))
-        bookkeeping_before_event(thread, true);
+        bookkeeping_before_event(thread, old.block, true);
     counters_add_free(thread->current, old.size);
     if (UNLIKELY(config.peak))
         peak_add(-(int64_t)old.size, thread->current == thread->paused);
@@ -122,7 +122,7 @@ INLINE void event_allocated(struct thread *thread, const void *block, size_t siz
         return;
     }
     if (UNLIKELY(tls.outside_tests))
-        bookkeeping_before_event(thread, false);
+        bookkeeping_before_event(thread, block, false);
     struct counters *counters = thread->current;
     sizes_put(block, size);
     counters_add_allocation(counters, size);
@@ -162,7 +162,7 @@ INLINE void event_reallocated(struct thread *thread, struct block_info old, cons
         event_restore_block(old);
     const bool replaced = block && !(tls.mode & MODE_POOL);
     if (replaced && UNLIKELY(tls.outside_tests))
-        bookkeeping_before_event(thread, false);
+        bookkeeping_before_event(thread, NULL, false);
     if (replaced)
         STORE_RELEASE(thread->current->reallocs, thread->current->reallocs + 1);
     if (replaced && UNLIKELY(tls.outside_tests))

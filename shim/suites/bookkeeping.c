@@ -31,7 +31,7 @@ struct place {
 static struct {
     enum frame_owner (*owner_of)(const struct frame *frame);
     struct walk *walk;
-    struct table places, functions;
+    struct table places, functions, blocks;
     struct window *window;
     const struct thread *thread; /* the only one that uses this state */
 
@@ -86,6 +86,14 @@ struct finding {
     struct function *function; /* the innermost of the project's */
 };
 
+static void note_registration(struct function *function)
+{
+    if (!function->registers_tests) {
+        function->registers_tests = true;
+        lock_run(take_back, function);
+    }
+}
+
 static struct finding read_frames(const struct walk *walk)
 {
     struct finding finding = {0};
@@ -99,11 +107,8 @@ static struct finding read_frames(const struct walk *walk)
         if (place->owner != OWNER_PROJECT)
             continue;
         struct function *function = finding.function = place->function;
-        if (function && finding.is_frameworks && !function->registers_tests &&
-            (function->is_initialiser || registers_tests)) {
-            function->registers_tests = true;
-            lock_run(take_back, function);
-        }
+        if (function && finding.is_frameworks && (function->is_initialiser || registers_tests))
+            note_registration(function);
         finding.is_frameworks |= function && function->registers_tests;
         finding.is_projects = !finding.is_frameworks;
         break;
@@ -111,22 +116,48 @@ static struct finding read_frames(const struct walk *walk)
     return finding;
 }
 
-NOINLINE void bookkeeping_before_event(struct thread *thread, bool is_free)
+static NOINLINE struct finding find_owner(void)
+{
+    struct walk *walk = state.walk;
+    cpu_capture(&walk->captured);
+    const enum walk_outcome outcome = walk_from_registers(walk, SHORT_WALK);
+    const struct finding finding = read_frames(walk);
+    if (outcome != WALK_CUT_OFF || finding.is_frameworks || finding.is_projects || finding.is_nobodys)
+        return finding;
+    walk_from_registers(walk, LONG_WALK);
+    return read_frames(walk);
+}
+
+void bookkeeping_note_registration(void)
+{
+    if (!state.thread || tls.thread != state.thread || state.depth > 0)
+        return;
+    state.depth++;
+    SIGNAL_FENCE();
+    struct function *function = find_owner().function;
+    if (function)
+        note_registration(function);
+    SIGNAL_FENCE();
+    state.depth--;
+}
+
+void bookkeeping_before_event(struct thread *thread, const void *block, bool is_free)
 {
     if (thread != state.thread || state.depth++ > 0)
         return;
     SIGNAL_FENCE();
-    struct walk *walk = state.walk;
-    cpu_capture(&walk->captured);
-    const enum walk_outcome outcome = walk_from_registers(walk, SHORT_WALK);
-    struct finding finding = read_frames(walk);
-    if (outcome == WALK_CUT_OFF && !finding.is_frameworks && !finding.is_projects && !finding.is_nobodys) {
-        walk_from_registers(walk, LONG_WALK);
-        finding = read_frames(walk);
-    }
+    /* A free is often a tail call, which leaves no frame of the framework. So its blocks are remembered. */
+    static char is_frameworks, is_unknown;
+    const bool was_frameworks = block && table_find(&state.blocks, (uintptr_t)block, 0) == &is_frameworks;
+    const struct finding finding = thread->pauses > 0 || (is_free && was_frameworks)
+                                       ? (struct finding){.is_frameworks = true}
+                                       : find_owner();
+    const bool becomes_frameworks = finding.is_frameworks && !is_free;
+    if (block && becomes_frameworks != was_frameworks)
+        table_put(&state.blocks, (uintptr_t)block, 0, becomes_frameworks ? &is_frameworks : &is_unknown);
     /* When exit destroys a static string or container, no frame says whose it was. Such frees are left out,
      * because they would make net depend on the tests' own statics. */
-    state.is_paused = finding.is_frameworks || (is_free && finding.is_nobodys);
+    state.is_paused = thread->pauses == 0 && (finding.is_frameworks || (is_free && finding.is_nobodys));
     state.function = finding.is_projects ? finding.function : NULL;
     if (state.is_paused)
         one_thread_pause(thread);

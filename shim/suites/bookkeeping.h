@@ -21,6 +21,9 @@ bool bookkeeping_prepare(enum frame_owner (*owner_of)(const struct frame *frame)
  * Without bookkeeping_prepare, it does nothing. Call it without the lock. */
 void bookkeeping_leave_out_of(struct window *window);
 
+/* Call it from the hook of a function that registers a test without always allocating. */
+void bookkeeping_note_registration(void);
+
 /* These go around the counting of each allocation and free, on a thread whose `tls.outside_tests` is set. */
-void bookkeeping_before_event(struct thread *thread, bool is_free);
+void bookkeeping_before_event(struct thread *thread, const void *block, bool is_free);
 void bookkeeping_after_event(struct thread *thread);

@@ -126,25 +126,33 @@ static void hook_if_matching(const struct symbol *symbol, void *arg)
     }
 }
 
-const struct framework *detection_hook(bool *is_hidden, const char **refusal)
+static void hook_framework(const struct framework *framework, const struct module *home,
+                           struct detection *detection)
 {
-    const struct framework *first = NULL;
-    for (size_t i = 0; i < LENGTH(frameworks); i++) {
-        struct search search = {.framework = frameworks[i]};
-        if (!homes[i] || !frameworks[i]->hooks)
+    struct search search = {.framework = framework};
+    bool home_is_stripped = false;
+    for (const struct module *module = modules_first(); module; module = module->next) {
+        if (!module->map || !(module->is_program || module == home || is_library_of(framework, module)))
             continue;
-        bool is_stripped = false;
-        for (const struct module *module = modules_first(); module; module = module->next)
-            if (module->map &&
-                (module->is_program || module == homes[i] || is_library_of(frameworks[i], module)))
-                is_stripped |=
-                    symbols_each(module, hook_if_matching, &search) == SYMBOLS_EXPORTED && module == homes[i];
-        first = first || !search.is_followed ? first : frameworks[i];
-        *refusal = search.is_followed || *refusal ? *refusal : search.refusal;
-        *is_hidden |=
-            !search.is_followed && (search.refusal || (is_stripped && !frameworks[i]->marker_is_weak));
+        const bool is_stripped = symbols_each(module, hook_if_matching, &search) == SYMBOLS_EXPORTED;
+        home_is_stripped |= is_stripped && module == home;
+        detection->program_is_stripped |= is_stripped && module->is_program;
     }
-    return first;
+    if (search.is_followed) {
+        detection->followed = detection->followed ? detection->followed : framework;
+    } else if (search.refusal || (home_is_stripped && !framework->marker_is_weak)) {
+        detection->is_hidden = true;
+        detection->refusal = search.refusal;
+    }
+}
+
+struct detection detection_hook(void)
+{
+    struct detection detection = {0};
+    for (size_t i = 0; i < LENGTH(frameworks); i++)
+        if (homes[i] && frameworks[i]->hooks)
+            hook_framework(frameworks[i], homes[i], &detection);
+    return detection;
 }
 
 bool detection_has_hooks(void)

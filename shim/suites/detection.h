@@ -10,10 +10,15 @@ const struct framework *detection_find(void);
 /* Whether any that was found has functions to hook. */
 bool detection_has_hooks(void);
 
-/* Hooks the functions of the frameworks that were found. Returns the first one that can be followed, or NULL.
- * `*is_hidden` is set if one cannot be because its symbols are stripped, or because its code cannot be
- * patched. In that case `*refusal` says why. */
-const struct framework *detection_hook(bool *is_hidden, const char **refusal);
+struct detection {
+    const struct framework *followed; /* the first whose tests the hooks will see, or NULL */
+    bool is_hidden; /* one cannot be followed, because its symbols are stripped or because of `refusal` */
+    const char *refusal; /* why its code cannot be patched, or NULL */
+    bool program_is_stripped;
+};
+
+/* Hooks the functions of the frameworks that were found. */
+struct detection detection_hook(void);
 
 /* Whether a framework that was found allocates outside the tests, and whose a frame is. */
 bool detection_has_bookkeeping(void);

@@ -32,20 +32,21 @@ const char *records_window_name(const char *test)
     return name;
 }
 
-void records_write_suite(const char *framework, const char *state, const char *detail, struct shard shard)
+void records_write_suite(const struct suite *suite)
 {
     const long runner = SYS(getppid);
     json_begin("suite");
-    json_text("state", state);
+    json_text("state", suite->state);
     json_text("prefix", records_window_name(""));
     json_text("path", modules_program_path());
-    json_text("framework", framework);
-    json_text("detail", detail);
+    json_text("framework", suite->framework);
+    json_text("detail", suite->detail);
     json_text("package", environment_find(config.environment, "CARGO_PKG_NAME"));
     json_number("runner", runner > 0 ? (uint64_t)runner : 0);
     json_bool("alone", test_role == TEST_ROLE_ALONE);
-    json_number("shardIndex", shard.index);
-    json_number("shardCount", shard.count);
+    json_number("shardIndex", suite->shard_index);
+    json_number("shardCount", suite->shard_count);
+    json_bool("stripped", suite->is_stripped);
     json_end();
     json_flush();
 }
@@ -90,6 +91,7 @@ void records_write_outcome(const struct window *window, enum test_state state)
     begin_test_record(state);
     json_number("id", window->id);
     json_end();
+    json_flush();
 }
 
 void records_write_unseen(const char *test, const char *reason)

@@ -8,13 +8,15 @@
  * It is valid until the next call. */
 const char *records_window_name(const char *test);
 
-/* Which part of a suite's tests a process runs. The count is 0 if the suite is not sharded. */
-struct shard {
-    uint64_t index, count;
+/* The fields of a suite record, which countalloc-dump(5) describes. */
+struct suite {
+    const char *state, *framework, *detail;
+    uint64_t shard_index, shard_count;
+    bool is_stripped;
 };
 
-/* Says that this process is one of the project's executables. countalloc-dump(5) lists the states. */
-void records_write_suite(const char *framework, const char *state, const char *detail, struct shard shard);
+/* Says that this process is one of the project's executables. */
+void records_write_suite(const struct suite *suite);
 
 /* Says how many tests it is about to run, for the line that shows progress. */
 void records_write_test_count(uint64_t count);
@@ -26,7 +28,7 @@ void records_write_outside(const struct window *window, bool is_in_test);
 /* Says that a test has begun. `group` may be NULL. `after` is a hash of the tests that ran before it. */
 void records_write_running(const struct window *window, const char *group, uint64_t after);
 
-/* Says how it ended. The record reaches the file with the next one. */
+/* Says how it ended. */
 void records_write_outcome(const struct window *window, enum test_state state);
 
 /* Says why a test function cannot be hooked. */

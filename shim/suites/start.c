@@ -63,25 +63,26 @@ static void hook(void *unused)
 {
     (void)unused;
     static struct hook pause = {.enter = framework_pause, .leave = framework_resume};
-    bool is_hidden = false;
-    const char *refusal = NULL;
-    if (executable.function_count == 0)
-        executable.followed = detection_hook(&is_hidden, &refusal);
-    const struct framework *framework = executable.followed ? executable.followed : executable.found;
+    const struct detection detection =
+        executable.function_count == 0 ? detection_hook() : (struct detection){0};
+    const struct framework *framework = detection.followed ? detection.followed : executable.found;
+    executable.followed = detection.followed;
     if (executable.exit_registration.address && (framework || executable.function_count > 0))
         calls_hook(&executable.exit_registration, &pause);
     if (test_role == TEST_ROLE_DESCENDANT)
         return;
-    const struct shard shard = framework
-                                   ? (struct shard){shard_setting(framework, 0), shard_setting(framework, 1)}
-                                   : (struct shard){0};
-    if (executable.function_count > 0)
-        records_write_suite(NULL, "hooked", NULL, shard);
-    else if (executable.followed || is_hidden)
-        records_write_suite(framework ? framework->name : NULL,
-                            executable.followed ? "followed" : "no-symbols", refusal, shard);
-    else
-        records_write_suite(NULL, executable.table == SYMBOLS_EXPORTED ? "stripped" : "plain", NULL, shard);
+    struct suite suite = {executable.table == SYMBOLS_EXPORTED ? "stripped" : "plain",
+                          .is_stripped = detection.program_is_stripped};
+    if (executable.function_count > 0 || detection.followed || detection.is_hidden) {
+        suite.state = executable.function_count > 0 ? "hooked"
+                      : detection.followed          ? "followed"
+                                                    : "no-symbols";
+        suite.detail = detection.refusal;
+        suite.framework = framework ? framework->name : NULL;
+        suite.shard_index = framework ? shard_setting(framework, 0) : 0;
+        suite.shard_count = framework ? shard_setting(framework, 1) : 0;
+    }
+    records_write_suite(&suite);
     test_functions_hook(executable.problem);
 }
 

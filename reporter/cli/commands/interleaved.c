@@ -91,6 +91,8 @@ static struct error *run_session(struct recorder *recorder, const struct ab_sess
 /* Under --gate waste, waste on a changed line counts even if only a new window reaches it. */
 static bool needs_explaining(const struct verdict *verdict)
 {
+    if (verdict->runs[HEAD].at[0]->has_tests)
+        return suite_needs_explaining(verdict);
     if (verdict->rules->gates_waste && verdict->counts.added > 0)
         return true;
     EACH(row, verdict->rows)

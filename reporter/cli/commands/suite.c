@@ -219,10 +219,20 @@ struct error *suite_run_rounds(const struct options *options, struct recorder *r
     return NULL;
 }
 
+/* An executable's peak follows its list of tests, so a peak is explained only if it is gated. */
 static bool needs_stacks(const struct verdict *verdict, const struct row *row)
 {
-    return differs(row) || axis_result_change(&row->axes[AXIS_PEAK]) != 0 || row_is_unstable(row) ||
-           (verdict->rules->gates_waste && row->presence == ADDED);
+    return differs(row) ||
+           (verdict->rules->gates[AXIS_PEAK] && axis_result_change(&row->axes[AXIS_PEAK]) != 0) ||
+           row_is_unstable(row) || (verdict->rules->gates_waste && row->presence == ADDED);
+}
+
+bool suite_needs_explaining(const struct verdict *verdict)
+{
+    EACH(row, verdict->rows)
+        if (needs_stacks(verdict, *row))
+            return true;
+    return false;
 }
 
 struct error *suite_run_changed(struct recorder *recorder, const struct ab_session *session,

@@ -17,6 +17,9 @@ struct suite_plan {
 FALLIBLE suite_run_rounds(const struct options *options, struct recorder *recorder,
                           const struct ab_session *session, struct suite_plan *plan, runs sides[SIDES]);
 
+/* Whether suite_run_changed has any test to run. */
+bool suite_needs_explaining(const struct verdict *verdict);
+
 /* Runs the session for the tests whose figures differ in the verdict, or for all if none does. Under --gate
  * waste, new tests run too. */
 FALLIBLE suite_run_changed(struct recorder *recorder, const struct ab_session *session,

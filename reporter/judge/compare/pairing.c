@@ -2,10 +2,10 @@
 #include "judge/compare/pairing.h"
 
 #include "base/text.h"
+#include "judge/compare/functions.h"
 #include "judge/compare/test_pairing.h"
 #include "judge/compare/tests.h"
 #include "judge/filter.h"
-#include "load/functions/review.h"
 #include "load/merge/checks.h"
 #include "load/merge/companions.h"
 
@@ -226,9 +226,7 @@ static struct error *check_presence(const struct verdict *verdict)
     EACH(row, verdict->rows)
         any_matched |= (*row)->presence == MATCHED;
     EACH(row, verdict->rows)
-        if ((*row)->presence != MATCHED)
-            TRY(functions_check_absent(verdict->runs[(*row)->presence == ADDED ? BASE : HEAD].at[0],
-                                       (*row)->name.full));
+        TRY(functions_check_row(verdict, *row));
     if (verdict->rows.count == 0)
         return error_no_match("no window is left to judge; loosen --filter, --exclude or --categories");
     if (!any_matched)

@@ -217,12 +217,24 @@ static void excuse_moved_frees(struct row *row, const struct test *test, const s
         row_let_pass(row, AXIS_NET);
 }
 
-/* An unknown harness may allocate for each test, and nothing tells that from the project's own work. */
-static void excuse_longer_list(struct row *row, const struct test *test, const struct executable *executable)
+/* The tests that ran in the starts of an executable's window. */
+static size_t count_tests(const struct window *window)
 {
-    const size_t *tests = executable->tests;
-    if (!test->is_executable || test->suite->state != SUITE_HOOKED || tests[HEAD] <= tests[BASE] ||
+    size_t count = 0;
+    EACH(part, window->parts)
+        count += (*part)->image->suite ? (*part)->image->suite->tests.count : 0;
+    return count;
+}
+
+/* An unknown or stripped harness may allocate for each test, and nothing tells that from the project's own
+ * work. */
+static void excuse_longer_list(struct row *row, const struct test *test)
+{
+    if (!test->is_executable || (test->suite->state != SUITE_HOOKED && !test->suite->is_stripped) ||
         !row_has_status(row, STATUS_REGRESSED))
+        return;
+    const size_t tests[SIDES] = {count_tests(row->repeats[BASE][0]), count_tests(row->repeats[HEAD][0])};
+    if (tests[HEAD] <= tests[BASE])
         return;
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++) {
         const struct amount *amounts = row->axes[axis].amounts;
@@ -245,7 +257,7 @@ void tests_excuse(struct verdict *verdict)
         if (!test || !row_has_status(*row, STATUS_REGRESSED))
             continue;
         excuse_moved_frees(*row, test, executable_in(&executables, renaming, test));
-        excuse_longer_list(*row, test, executable_in(&executables, renaming, test));
+        excuse_longer_list(*row, test);
         reordered =
             test_row_ran_after_others(*row) && row_has_status(*row, STATUS_REGRESSED) ? *row : reordered;
     }

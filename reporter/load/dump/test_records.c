@@ -27,7 +27,8 @@ void read_suite(struct dump *dump, struct image *image, struct fields *fields)
             .path = text_copy(field_text(fields, "path")), .framework = optional_text(fields, "framework"),
             .package = optional_text(fields, "package"), .detail = optional_text(fields, "detail"),
             .runner = field_count(fields, "runner"), .shard_index = field_count_or(fields, "shardIndex", 0),
-            .shard_count = field_count_or(fields, "shardCount", 0), .is_alone = field_flag(fields, "alone"));
+            .shard_count = field_count_or(fields, "shardCount", 0),
+            .is_stripped = field_flag(fields, "stripped"), .is_alone = field_flag(fields, "alone"));
     if (!text_starts(image->suite->prefix, "test:") || !text_ends(image->suite->prefix, "/"))
         field_reject(fields, "prefix");
     const enum suite_state state = read_state(fields, suite_state_names, SUITE_STATES);

@@ -18,14 +18,19 @@ static bool has_word(const strings *words, const char *suffix, const char *next)
     return false;
 }
 
-/* ctest, meson and automake can be told that a test is to fail, or which status means that it was skipped.
- * Any other program may have ignored the failure by accident. */
-static bool runner_expects_failure(struct outcome_finder *finder, const struct suite *suite)
+static const struct image *runner_of(struct outcome_finder *finder, const struct suite *suite)
 {
     if (!finder->by_pid.table)
         EACH(image, finder->dump->images)
             *map_pair_slot(&finder->by_pid, (uint64_t)(*image)->pid, 0) = *image;
-    const struct image *runner = map_pair_get(&finder->by_pid, (uint64_t)suite->runner, 0);
+    return map_pair_get(&finder->by_pid, (uint64_t)suite->runner, 0);
+}
+
+/* ctest, meson and automake can be told that a test is to fail, or which status means that it was skipped.
+ * Any other program may have ignored the failure by accident. */
+static bool runner_expects_failure(struct outcome_finder *finder, const struct suite *suite)
+{
+    const struct image *runner = runner_of(finder, suite);
     if (!runner || runner->ending.kind != END_EXIT || runner->ending.number != 0)
         return false;
     const strings *command = &runner->conditions->command;
@@ -93,6 +98,12 @@ struct test_outcome outcome_of_test(struct outcome_finder *finder, const struct 
                                     const struct test_result *result)
 {
     const struct suite *suite = start->suite;
+    /* Criterion starts its executable again for each test, and only the first process's status shows a
+     * failure. */
+    const struct image *runner = result->state == TEST_ABANDONED ? runner_of(finder, suite) : NULL;
+    if (runner && runner->suite && text_same(runner->suite->prefix, suite->prefix) &&
+        !outcome_is_failure(start))
+        start = runner;
     const bool has_failed = start->is_handed_over ? result->state == TEST_RUNNING : outcome_is_failure(start);
     switch (result->state) {
     case TEST_SKIPPED:
@@ -109,12 +120,14 @@ struct test_outcome outcome_of_test(struct outcome_finder *finder, const struct 
     case TEST_ABANDONED:
     case TEST_RETURNED:
         /* A lone test function, such as main, may fail by what it returns. */
-        if (has_failed && (result->state == TEST_ABANDONED || (!suite->framework && suite->tests.count == 1)))
-            return failure(
-                finder, suite, start->ending,
-                text_format("the test %s, and %s; %s",
-                            result->state == TEST_ABANDONED && !suite->framework ? "was cut short" : "failed",
-                            how_it_ended(start), way_out));
+        if (has_failed &&
+            (result->state == TEST_ABANDONED || (suite->state == SUITE_HOOKED && suite->tests.count == 1)))
+            return failure(finder, suite, start->ending,
+                           text_format("the test %s, and %s; %s",
+                                       result->state == TEST_ABANDONED && suite->state == SUITE_HOOKED
+                                           ? "was cut short"
+                                           : "failed",
+                                       how_it_ended(start), way_out));
         break;
     case TEST_PASSED:
         break;
@@ -135,7 +148,11 @@ struct test_outcome outcome_of_start(struct outcome_finder *finder, const struct
         suite->tests.count > 0 &&
         (start->ending.kind != END_EXIT || suite->tests.at[suite->tests.count - 1].state == TEST_RUNNING);
     if (is_explained)
-        return (struct test_outcome){was_cut_short ? OUTCOME_LEFT_OUT : OUTCOME_PASSED, NULL};
+        return (struct test_outcome){was_cut_short || failure(finder, suite, start->ending, NULL).kind ==
+                                                          OUTCOME_LEFT_OUT
+                                         ? OUTCOME_LEFT_OUT
+                                         : OUTCOME_PASSED,
+                                     NULL};
     if (suite->tests.count > 0)
         return failure(
             finder, suite, start->ending,

@@ -113,7 +113,8 @@ static bool has_tests(const struct suite *suite)
     return false;
 }
 
-/* A runner may first start an executable only to list its tests. libtest does nothing outside its tests. */
+/* A runner may first start an executable only to list its tests, or to start it again for each. libtest does
+ * nothing outside its tests. */
 static bool has_own_window(const struct test_merger *merger, const struct suite *suite,
                            const struct executable *executable)
 {
@@ -230,7 +231,7 @@ static const char *why_none(const struct suite *suite)
         return text_format(
             "%s is stripped, or its tests cannot be hooked; link it without -s, and do not strip it",
             suite->path);
-    if (suite->framework)
+    if (suite->framework && suite->state != SUITE_HOOKED)
         return text_format("%s ran no test, or only ones that are ignored or skipped; check the filter",
                            suite->path);
     if (suite->state == SUITE_HOOKED)

@@ -76,6 +76,15 @@ static struct error *check_tests_found(struct run *run, const strings *globs)
     return error;
 }
 
+/* The first place where the name is a word of the output, and not part of a list such as a filter. */
+static const char *find_mention(const char *output, const char *name)
+{
+    const char *at = output;
+    while (*name && (at = strstr(at, name)) && !strchr(" \n\"", at[strlen(name)]))
+        at++;
+    return at;
+}
+
 /* The end of a long suite's output may not show why a test failed, but the lines after its name do. */
 static void keep_output(struct run *run, const char *output)
 {
@@ -84,15 +93,16 @@ static void keep_output(struct run *run, const char *output)
     size_t shown = 0;
     EACH(window, run->windows) {
         struct test *test = (*window)->test;
-        const char *start = test && test->has_failed && !test->is_executable && shown++ < FAILURES_SHOWN
-                                ? strstr(output, test->plain_name + test_prefix_length(test->plain_name))
-                                : NULL;
+        const char *start =
+            test && test->has_failed && !test->is_executable && shown++ < FAILURES_SHOWN
+                ? find_mention(output, test->plain_name + test_prefix_length(test->plain_name))
+                : NULL;
         while (start && start > output && start[-1] != '\n')
             start--;
         const char *end = start;
         for (size_t line = 0; end && *end && line < LINES_SHOWN; line++)
             end = strchrnul(end + 1, '\n');
-        if (end && *end && strlen(end) > (size_t)(end - start))
+        if (end && *end)
             test->output = subprocess_last_lines(text_copy_part(start, (size_t)(end - start)));
     }
 }

@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "process/startup.h"
 #include "runtime/lock.h"
+#include "suites/bookkeeping.h"
 #include "suites/framework.h"
 #include "suites/outside.h"
 
@@ -93,12 +94,20 @@ static bool note_skip(struct hooked_call *call, const uintptr_t *arguments)
     return false;
 }
 
+static bool registering(struct hooked_call *call, const uintptr_t *arguments)
+{
+    (void)call, (void)arguments;
+    bookkeeping_note_registration();
+    return false;
+}
+
 static const struct framework_hook hooks[] = {
     {"_ZNK9benchmark13BenchmarkName3str", keep_result_address, .leave = name_spelled},
     {"_ZN9benchmark5StateC", keep_state, .leave = state_constructed},
     {"_ZN9benchmark5State16StartKeepRunningEv", .leave = loop_started},
     {"_ZN9benchmark5State17FinishKeepRunningEv", .enter = finishing_loop},
     {"_ZN9benchmark5State*SkipWith", .enter = note_skip},
+    {"_ZN9benchmark8internal25RegisterBenchmarkInternal", .enter = registering},
     FRAMEWORK_NOTE_LIBCXX("_ZN9benchmark22RunSpecifiedBenchmarks"),
     {0},
 };

@@ -59,6 +59,8 @@ static const struct framework_hook hooks[] = {
     {COLLECTOR "16test_unit_finishE", .enter = unit_finishing},
     {"_ZN5boost9unit_test19unit_test_monitor_t21execute_and_translateE", framework_enter_body,
      .leave = leave_monitor},
+    /* This keeps its text in a string that grows to the longest so far. */
+    {"_ZN5boost9unit_test15unit_test_log_t14set_checkpointE", framework_pause, .leave = framework_resume},
     {"_ZNK5boost9unit_test9test_unit9full_name", .address = &full_name_address},
     FRAMEWORK_NOTE_LIBCXX("_ZN5boost9unit_test9framework"),
     {0},
