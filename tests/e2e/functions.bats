@@ -43,7 +43,7 @@ counts() {
 }
 
 @test "--function and --within take the same globs" {
-    for glob in 'pars[[:lower:]]' 'pa[\]r]s[![:digit:]]' 'parse<int>'; do
+    for glob in 'pars[[:lower:]]' 'pa[\]r]s[![:digit:]]' 'parse(int)'; do
         allocdiff run --stacks --function "$glob" -o a.dump -- "$CALLS" plain
         same "$(counts parse)" '[10,60,3030]'
         same "$(allocdiff show --format json --within "$glob" --filter process:calls a.dump | jq '.windows[].allocs')" 60

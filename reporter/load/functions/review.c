@@ -210,18 +210,3 @@ hook_request_list functions_review(struct run *run, bool just_ran)
             review_request(&review, *request);
     return run->hook_requests = review.requests.list;
 }
-
-struct error *functions_check_absent(const struct run *run, const char *window)
-{
-    if (!text_starts(window, window_prefix))
-        return NULL;
-    EACH(dump, run->dumps)
-        EACH(request, (*dump)->hook_requests.list)
-            EACH(refusal, (*request)->refusals)
-                if (text_same(refusal->name, window + strlen(window_prefix)))
-                    return error_new(
-                        "%s: %s cannot be compared, because on this side %s; --exclude %s to judge the rest",
-                        run->path, text_cut(window, NAME_SHOWN), refusal->reason,
-                        text_shell_words(&window, 1));
-    return NULL;
-}
