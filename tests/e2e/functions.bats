@@ -177,7 +177,9 @@ counts() {
 }
 
 @test "with every function hooked, allocdiff prints what it does natively" {
-    hooked '*' allocdiff show --format json "$ROOT/tests/samples/v1/head.dump"
+    unchanged '*' allocdiff show --format json "$ROOT/tests/samples/v1/head.dump"
+    # allocdiff hashes addresses, so it calls its comparison functions a varying number of times.
+    agree "$(grep -v ',0,0]]$' live.figures)" "$(grep -v ',0,0]]$' 0.figures)"
     same "$(figure a.dump fn:main .ops) $(($(wc -l <0.figures) > 100))" '1 1'
     hooked '*' "$THROWS"
 }
