@@ -71,7 +71,9 @@ static void compare_with_head(struct review *review, struct row *row)
     if (rises.count == 0)
         return;
     const char *amounts = text_join(&rises, " ");
-    row->why = row->why ? row->why : text_format("it does more with head's own test files: %s", amounts);
+    /* Under a regression, this would read as its reason. */
+    if (!row->why && !row_has_status(row, STATUS_REGRESSED))
+        row->why = text_format("it does more with head's own test files: %s", amounts);
     PUSH(review->doing_more, text_format("%s (%s)", row->key, amounts));
 }
 
