@@ -17,7 +17,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-extern INTERNAL const char __ehdr_start[], __etext[]; // NOLINT(bugprone-reserved-identifier): the linker's
+extern INTERNAL const char __ehdr_start[], _etext[]; // NOLINT(bugprone-reserved-identifier): the linker's
 
 /* A function that is reached by a tail call shares the frame of the function that jumped to it. */
 struct call_record {
@@ -268,7 +268,7 @@ struct wrapper_decision wrapper_entered(const struct hook *hook, const uintptr_t
         return (struct wrapper_decision){
             NULL, open_tail_call((struct frame_record *)saved_register, hook, arguments)};
     if (UNLIKELY(hook->ignores_shim) && return_address >= (uintptr_t)__ehdr_start &&
-        return_address < (uintptr_t)__etext)
+        return_address < (uintptr_t)_etext)
         return jump;
     struct frame_record *frame = obtain_frame(stack_pointer);
     if (UNLIKELY(!frame))
