@@ -234,8 +234,19 @@ commit() {
     rm base head
     echo 'no C' >>app.c && commit Break
     run -1 allocdiff git HEAD~2..HEAD "${options[@]}" --format html=../history.html -- ./app
+    mkdir ../suite && cd ../suite && git init -q .
+    echo 'int size(void) { return 1; }' >size.c
+    echo 'int main(void) { free(malloc(size())); return 0; }' >size_test.c
+    commit base
+    sed -i 's/return 1/return 2/; s/return 0/return !1/' size.c size_test.c
+    run -1 allocdiff git HEAD --tests --runs 1 --build 'gcc -w -g -fno-builtin -include stdlib.h -o unit size.c size_test.c' \
+        --format html=../held.html -- ./unit
     cd ..
     browse <<STEPS
+        open held.html
+        click #held summary
+        expect texts("#held pre") is size_test.c
+
         open page.html
         expect texts("#subtitle")[0].split(": ")[1], texts("#total-change")[0].split(" (")[0] is waste (unused) / all windows: +354 allocs
         expect texts("#advice .kind"), texts(".cure").length, texts(".gist strong")[0].endsWith("accepted.") is unused / leak / 2 / true
