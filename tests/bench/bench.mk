@@ -16,4 +16,4 @@ calibrate: all $(WORKLOADS) ## count false alarms and catches, on flaky counts a
 
 $(BUILD)/tests/workloads/%: tests/workloads/%.c shim/countalloc.h
 	@mkdir -p $(@D)
-	$(call brief,CC)$(CC) -std=gnu11 -O2 -g -fomit-frame-pointer -pthread -Ishim -o $@ $<
+	$(call brief,workloads)$(CC) -std=gnu11 -O2 -g -fomit-frame-pointer -pthread -Ishim -o $@ $<
