@@ -156,8 +156,11 @@ static NOINLINE void wait_for_pins(const struct block *block)
 
 struct block *blocks_remove(const char *start, size_t size, bool is_dense)
 {
+    /* With a branch for the usual level, this load need not wait for that of the size, which often misses the
+     * cache too. */
     const unsigned level = level_for(size, is_dense);
-    struct block **cell = cell_at(level, cell_number(level, (uintptr_t)start), false);
+    struct block **cell = LIKELY(level == 1) ? cell_at(1, cell_number(1, (uintptr_t)start), false)
+                                             : cell_at(level, cell_number(level, (uintptr_t)start), false);
     struct block *block = cell ? *cell : NULL;
     if (UNLIKELY(!block || block->start != start))
         return NULL;
