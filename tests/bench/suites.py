@@ -1,59 +1,87 @@
-"""The speed and the scale of --tests, on a GoogleTest suite of short tests."""
+"""The speed, the memory and the dumps of --tests, on a GoogleTest suite of short tests."""
+import shutil
 import subprocess
 from pathlib import Path
 from statistics import median
 
 from measure import ALLOCDIFF, SOURCES, Cost, measure, target
 
-TESTS = 2000
-SMALL = 200
-ROUNDS = 5
+SIZES = (2000, 20000)
+ROUNDS = 7
 
 
-def build() -> None:
+def build() -> str:
     if not Path("many_tests").exists():
         subprocess.run(["g++", "-O1", "-g", "-o", "many_tests", SOURCES / "many_tests.cpp", "-lgtest", "-pthread"], check=True)
+    return str(Path("many_tests").resolve())
 
 
-def native(size: int) -> float:
-    """The seconds that a suite of that size takes, with one process for each test."""
-    Path("each.sh").write_text("".join(f"./many_tests --gtest_filter=Suite{n // 100}.Test{n}\n" for n in range(size)))
-    return measure(["sh", "-e", "each.sh"], {"TESTS": str(size)}).seconds
+def make_repository(suite: str) -> None:
+    """A repository whose work tree edits the code and a test file, so that its gate has a third tree."""
+    shutil.rmtree("repository", ignore_errors=True)
+    Path("repository/tests").mkdir(parents=True)
+    Path("repository/suite").symlink_to(suite)
+    files = [Path("repository/code.txt"), Path("repository/tests/data.txt")]
+    for file in files:
+        file.write_text("base\n")
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "base"]):
+        subprocess.run(["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", *arguments], cwd="repository", check=True)
+    for file in files:
+        file.write_text("head\n")
 
 
-def recorded(size: int) -> float:
-    return measure([ALLOCDIFF, "run", "--tests", "--", "./many_tests"], {"TESTS": str(size)}).seconds
+def record(suite: str, size: int, *flags: str) -> Cost:
+    return measure([ALLOCDIFF, "run", "--tests", *flags, "-o", "tests.dump", "--", suite], {"TESTS": str(size)})
 
 
-def compared(size: int) -> float:
-    command = [ALLOCDIFF, "ab", "--tests", "--base", "CHANGED=0 ./many_tests", "--head", "CHANGED=1 ./many_tests"]
-    return measure(command, {"TESTS": str(size)}, (1,)).seconds
+def dump_megabytes() -> float:
+    return Path("tests.dump").stat().st_size / 1e6
+
+
+def time_suite(suite: str, size: int) -> None:
+    variables = {"TESTS": str(size)}
+    gate = [ALLOCDIFF, "ab", "--tests", "--allow-same-build", "--base", suite, "--head", suite]
+    third_tree = [ALLOCDIFF, "git", "HEAD", "--repo", "repository", "--tests", "--allow-same-build", "--", "./suite"]
+    # Each ratio is taken within one round, because the speed of a shared host drifts.
+    rounds = [
+        (measure([suite], variables).seconds, record(suite, size).seconds, measure(gate, variables).seconds, measure(third_tree, variables).seconds)
+        for _ in range(ROUNDS)
+    ]
+    medians = [median(column) for column in zip(*rounds)]
+    print("\n{:,} tests: native {:.3f} s, run {:.3f} s, ab {:.3f} s, git with a third tree {:.3f} s".format(size, *medians))
+    target(f"ms for each of {size:,} tests, beyond 1.3 times native", median((run - 1.3 * native) / size * 1000 for native, run, _, _ in rounds), 0.1)
+    target(f"runs in a gate of {size:,} tests", median(two / run for _, run, two, _ in rounds), 2.5)
+    target(f"runs in a gate of {size:,} tests with a third tree", median(three / run for _, run, _, three in rounds), 3.7)
+
+
+def measure_dumps(suite: str) -> None:
+    print("\ndumps with live stacks")
+    record(suite, 360, "--stacks=live")
+    target("MB for 360 tests", dump_megabytes(), 3)
+    # As under automake, each test is a shell that starts other tools and then the test's executable.
+    recipe = f"\t@sh -c 'echo $@ | sed s/test// | sort >/dev/null && sh -c \"TESTS=1 FIRST=$* {suite}\"'"
+    Path("check.mk").write_text(f"check: {' '.join(f'test{number}' for number in range(100))}\ntest%:\n{recipe}\n")
+    measure([ALLOCDIFF, "run", "--tests", "--stacks=live", "-o", "tests.dump", "--", "make", "-f", "check.mk", "check"], {})
+    target("MB for a make check of 100 tests and 300 shells", dump_megabytes(), 10)
 
 
 def suites() -> None:
-    build()
-    # The native run comes between the other two, because the speed of a shared host drifts.
-    rounds = [(recorded(TESTS), native(TESTS), compared(TESTS)) for _ in range(ROUNDS)]
-    run, alone, both = (median(column) for column in zip(*rounds))
-    print(f"\n{TESTS:,} tests: natively one to a process {alone:.1f} s, run {run:.1f} s, ab {both:.1f} s")
-    target("run --tests, against native", median(run / alone for run, alone, _ in rounds), 1.5)
-    target("ab --tests with 5% changed, against native", median(both / alone for _, alone, both in rounds), 4)
-    small = median(recorded(SMALL) - native(SMALL) for _ in range(ROUNDS)) / SMALL
-    large = median(run - alone for run, alone, _ in rounds) / TESTS
-    print(f"  added to each test: {small * 1000:.2f} ms in a suite of {SMALL}, {large * 1000:.2f} ms in one of {TESTS:,}")
+    suite = build()
+    make_repository(suite)
+    for size in SIZES:
+        time_suite(suite, size)
+    measure_dumps(suite)
 
 
-def record_and_compare(size: int) -> tuple[Cost, Cost]:
-    """GoogleTest's own start-up grows with the suite, so each start of the executable has a hundred tests."""
-    script = f"for first in $(seq 0 100 {size - 1}); do FIRST=$first TESTS=100 ./many_tests; done"
-    recording = measure([ALLOCDIFF, "run", "--tests", "-o", "tests.dump", "--", "sh", "-ec", script], {})
-    return recording, measure([ALLOCDIFF, "--allow-same-build", "tests.dump", "tests.dump"], {})
+def record_and_compare(suite: str, size: int) -> tuple[Cost, Cost, float]:
+    return record(suite, size), measure([ALLOCDIFF, "--allow-same-build", "tests.dump", "tests.dump"], {}), dump_megabytes()
 
 
 def suites_growth(most_growth: float) -> None:
-    build()
-    size = 10 * TESTS
-    for stage, before, after in zip(("record", "compare"), record_and_compare(TESTS), record_and_compare(size)):
-        print(f"{size:>9,} {'tests':10} {stage:8} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
+    suite = build()
+    (*small, small_dump), (*large, large_dump) = (record_and_compare(suite, size) for size in SIZES)
+    for stage, before, after in zip(("record", "compare"), small, large):
+        print(f"{SIZES[1]:>9,} {'tests':10} {stage:8} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
         target(f"growth of {stage}, tests", max(after.seconds / before.seconds, after.megabytes / before.megabytes), most_growth)
-        target(f"MB to {stage} {size:,} tests", after.megabytes, 200)
+        target(f"MB to {stage} {SIZES[1]:,} tests", after.megabytes, 200)
+    target("growth of the dump, tests", large_dump / small_dump, most_growth)
