@@ -37,6 +37,12 @@ struct test_result {
     enum test_state state;
 };
 
+/* What an executable allocated outside the tests while one of its suites or groups ran. */
+struct test_group {
+    const char *name;
+    int64_t allocs, bytes, net;
+};
+
 /* One start of one of the project's executables. */
 struct suite {
     enum suite_state state;
@@ -50,6 +56,7 @@ struct suite {
     bool is_stripped; /* so the framework's code in it cannot be told from the project's */
     bool is_alone;    /* it was started to run one test by itself */
     VECTOR(struct test_result) tests;
+    VECTOR(struct test_group) groups;
 };
 
 /* What is known of a test besides its figures. Its window and that of its descendants share it. An
@@ -64,7 +71,8 @@ struct test {
     int64_t passes;            /* how often it ran and did not fail; for an executable, its starts */
     int64_t failed_starts;     /* of an executable, those that ended with another status than 0 */
     bool is_executable;
-    bool has_failed; /* it failed, crashed or never finished */
+    bool ended_process; /* so no later test of that process was reached */
+    bool has_failed;    /* it failed, crashed or never finished */
 };
 
 /* The length of "test:EXECUTABLE/" at the start of a test's name, or of "test:" in an executable's. */

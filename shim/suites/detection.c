@@ -66,10 +66,20 @@ static bool may_hold(const struct framework *framework, const struct module *mod
                             (is_library_of(framework, module) || !framework_is_system_library(module))));
 }
 
+static bool has_library(const struct framework *framework)
+{
+    const struct module *module = modules_first();
+    while (module && !is_library_of(framework, module))
+        module = module->next;
+    return module;
+}
+
 const struct framework *detection_find(void)
 {
     const struct framework *first = NULL;
     for (size_t i = 0; i < LENGTH(frameworks); i++) {
+        if (frameworks[i]->library_has_other_uses && !has_library(frameworks[i]))
+            continue;
         for (const struct module *module = modules_first(); module && !homes[i]; module = module->next)
             if (may_hold(frameworks[i], module) && has_constant(module, frameworks[i]->marker))
                 homes[i] = module;

@@ -8,6 +8,7 @@
 #include "windows/all_threads.h"
 
 static struct window *window;
+static struct counts before_group;
 
 struct request {
     struct thread *thread;
@@ -47,6 +48,28 @@ void outside_end(struct thread *caller)
 {
     outside_close(caller);
     window = NULL;
+}
+
+/* `name` is NULL at the start of the group. */
+static void mark_group(void *name)
+{
+    if (!window || !window->entry)
+        return;
+    const struct counts now =
+        counts_sum(window_totals(window).counts, all_threads_so_far(window, tls.thread).counts);
+    if (name)
+        records_write_group(name, counts_since(now, before_group));
+    before_group = now;
+}
+
+void outside_begin_group(void)
+{
+    lock_run(mark_group, NULL);
+}
+
+void outside_end_group(const char *name)
+{
+    lock_run(mark_group, (void *)(name ? name : ""));
 }
 
 void outside_update_thread(void)

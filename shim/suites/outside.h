@@ -13,6 +13,11 @@ void outside_open(struct thread *caller);
 void outside_close(struct thread *caller);
 void outside_end(struct thread *caller);
 
+/* These go around a suite or group of tests that may have a set-up of its own, and record what the window
+ * gained meanwhile. They take the lock. */
+void outside_begin_group(void);
+void outside_end_group(const char *name);
+
 /* Makes the calling thread leave out the framework's bookkeeping if the window is open, and stop doing so if
  * not. Call it after those, once the lock is released. */
 void outside_update_thread(void);

@@ -1,4 +1,4 @@
-/* Writes the suite, outside and test records. */
+/* Writes the suite, outside, group and test records. */
 #include "suites/records.h"
 
 #include "dump/image.h"
@@ -64,6 +64,16 @@ void records_write_outside(const struct window *window, bool is_in_test)
     json_begin("outside");
     json_number("id", window->id);
     json_bool("inTest", is_in_test);
+    json_end();
+}
+
+void records_write_group(const char *name, struct counts counts)
+{
+    json_begin("group");
+    json_text("name", name);
+    json_number("allocs", counts.allocs);
+    json_number("bytes", counts.bytes);
+    json_signed("netBytes", counts_net(counts));
     json_end();
 }
 

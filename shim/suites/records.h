@@ -25,6 +25,9 @@ void records_write_test_count(uint64_t count);
  * it. */
 void records_write_outside(const struct window *window, bool is_in_test);
 
+/* Says what that window gained while a suite or group of tests ran. */
+void records_write_group(const char *name, struct counts counts);
+
 /* Says that a test has begun. `group` may be NULL. `after` is a hash of the tests that ran before it. */
 void records_write_running(const struct window *window, const char *group, uint64_t after);
 

@@ -63,6 +63,12 @@ suite/Typed/std::byte.Works=1'
     has "$output" 'test:suite/Plain.FirstLazy did not follow the same tests'
 }
 
+@test "a new suite's own set-up passes, but hides no other rise" {
+    run -0 allocdiff ab --tests --runs 1 --base "$SUITE" --head "COSTLY=1 $SUITES/longer/suite"
+    has "$output" 'the set-up of new tests'
+    run -1 allocdiff ab --tests --runs 1 --base "$SUITE" --head "COSTLY=1 SHARED=1 $SUITES/longer/suite"
+}
+
 @test "a test that cannot pass alone is judged where it ran" {
     run -1 allocdiff ab --tests --runs 2 --base "${BAD}Prepares:*NeedsAnother" --head "EXTRA=1 ${BAD}Prepares:*Nothing:*NeedsAnother"
     has "$output" 'Bad.DISABLED_NeedsAnother does not pass in a process of its own'
@@ -257,6 +263,7 @@ END
         has "$output" 'Bad.DISABLED_MayFail fails on base'
     done
     test_refused 'MayFail: the test failed' ab --tests --strict --base "FAIL=1 $command" --head "$command"
+    test_refused 'MayFail ended its process before' ab --tests --base "FAIL=1 $command:*Keeps" --head "CRASH=1 $command:*Keeps"
     test_refused 'head: the command exited with status 3' ab --tests --base "$command" --head "$command; exit 3"
 }
 

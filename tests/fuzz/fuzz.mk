@@ -3,7 +3,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_NAMES := budget diff dump elf flags package source
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%)
 FUZZ_DRIVER := tests/fuzz/replay.c
-FUZZ_LINK = $(call brief,CC)$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^)
+FUZZ_LINK = $(call brief,tests)$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^)
 
 .PHONY: fuzz fuzzers fuzz-programs $(FUZZ_NAMES:%=fuzz-%)
 

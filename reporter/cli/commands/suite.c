@@ -203,10 +203,12 @@ struct error *suite_run_rounds(const struct options *options, struct recorder *r
     for (enum side side = 0; side < SIDES; side++)
         plan->first[side] = sides[side].at[0];
     const time_t second = time(NULL);
-    if (tests_ran_in_other_order(plan->first))
-        TRY(settle_order(options, recorder, round, plan, sides));
+    bool is_steady;
+    const struct selection moved = select_so_far(options, session, sides, has_moved, &is_steady);
+    if (moved.names.count == 0 && !moved.needs_all)
+        return NULL;
+    TRY(settle_order(options, recorder, round, plan, sides));
     for (size_t number = 2; number <= session->rounds; number++) {
-        bool is_steady;
         const struct selection selection = select_so_far(options, session, sides, has_moved, &is_steady);
         if ((selection.names.count == 0 && !selection.needs_all) ||
             (!options->rounds && number > STEADY_ROUNDS && is_steady))

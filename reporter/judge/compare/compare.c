@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "judge/compare/conditions.h"
+#include "judge/compare/executables.h"
 #include "judge/compare/pairing.h"
 #include "judge/compare/soundness.h"
-#include "judge/compare/tests.h"
 #include "judge/compare/timing.h"
 #include "judge/conclude.h"
 
@@ -138,7 +138,7 @@ static struct error *judge(struct verdict *verdict)
         judge_row(verdict, *row);
         TRY(check_gates(verdict->rules, *row));
     }
-    tests_excuse(verdict);
+    executables_excuse(verdict);
     verdict_conclude(verdict);
     note_rows(verdict);
     return NULL;

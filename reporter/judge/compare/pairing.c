@@ -2,6 +2,7 @@
 #include "judge/compare/pairing.h"
 
 #include "base/text.h"
+#include "judge/compare/executables.h"
 #include "judge/compare/functions.h"
 #include "judge/compare/test_pairing.h"
 #include "judge/compare/tests.h"
@@ -240,7 +241,7 @@ static struct error *check_presence(const struct verdict *verdict)
             return error_new(
                 "%s: %s is missing, though the base has it; if it was removed on purpose, pass --accept %s",
                 head, (*row)->name.full, text_shell_words(&(*row)->name.key, 1));
-    return tests_check_executables(verdict);
+    return executables_check(verdict);
 }
 
 struct error *pairing_make_rows(struct verdict *verdict)

@@ -240,15 +240,3 @@ bool test_row_ran_after_others(const struct row *row)
                       *head = base ? row->repeats[HEAD][0]->test : NULL;
     return head && base->after != head->after;
 }
-
-bool tests_ran_in_other_order(const struct run *const sides[SIDES])
-{
-    uint64_t sums[SIDES] = {0};
-    for (enum side side = 0; side < SIDES; side++)
-        EACH(window, sides[side]->windows) {
-            const struct test *test = (*window)->test;
-            sums[side] +=
-                test ? test->after * (strlen(test->window) - test_prefix_length(test->window) + 1) : 0;
-        }
-    return sums[BASE] != sums[HEAD];
-}

@@ -18,8 +18,7 @@ void tests_match_identities(struct verdict *verdict);
 /* Once each row has a window for every run, replaces those that do not show the test's steady cost. */
 void tests_choose_windows(const struct verdict *verdict);
 
-/* Whether a test did not follow the same tests on both sides. The first asks that of any test. */
-bool tests_ran_in_other_order(const struct run *const sides[SIDES]);
+/* Whether a test did not follow the same tests on both sides. */
 bool test_row_ran_after_others(const struct row *row);
 
 /* Whether a test has run twice, and its second runs differ between the sides. A third may show that they are

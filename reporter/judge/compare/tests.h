@@ -1,4 +1,4 @@
-/* The rules for the windows of tests: which stop a verdict, and which rises are not the code's doing. */
+/* The rules for the windows of tests that failed, were stopped or could not be measured. */
 #pragma once
 
 #include "model/verdict.h"
@@ -16,9 +16,3 @@ FALLIBLE tests_check_sides(struct verdict *verdict);
 
 /* The keys, as they are paired, of the tests that fail on base and so are not judged. */
 struct map tests_failing_on_base(const struct verdict *verdict);
-
-/* An error if head has lost an executable or ended it differently, and that is not accepted. */
-FALLIBLE tests_check_executables(const struct verdict *verdict);
-
-/* Once the rows are judged, lets those rises pass that only follow from the other tests. */
-void tests_excuse(struct verdict *verdict);

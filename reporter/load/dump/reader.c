@@ -32,7 +32,8 @@ static const struct record_type {
     {"label", read_label, true, false},       {"status", read_status, false, false},
     {"history", read_history, true, true},    {"sources", read_sources, false, false},
     {"suite", read_suite, true, false},       {"test", read_test, true, false},
-    {"outside", read_outside, true, false},   {"end", read_end, false, false},
+    {"group", read_group, true, false},       {"outside", read_outside, true, false},
+    {"end", read_end, false, false},
 };
 
 bool dump_is_in_use(int fd)

@@ -27,7 +27,7 @@ record_reader read_start, read_fault, read_begun, read_label, read_status;
 struct ending read_ending(struct fields *fields);
 
 /* test_records.c */
-record_reader read_suite, read_outside, read_test;
+record_reader read_suite, read_outside, read_group, read_test;
 /* launch_records.c. read_origin takes its part of a start record. */
 record_reader read_origin, read_exec, read_spawn, read_fork, read_shell, read_reaped, read_missed,
     read_toggle, read_descendant;

@@ -47,6 +47,15 @@ void read_outside(struct dump *dump, struct image *image, struct fields *fields)
         parser_of(image)->early_groups = image->parts.at[0]->groups.count;
 }
 
+void read_group(struct dump *dump, struct image *image, struct fields *fields)
+{
+    (void)dump;
+    if (image->suite)
+        PUSH(image->suite->groups,
+             (struct test_group){text_copy(field_text(fields, "name")), field_count(fields, "allocs"),
+                                 field_count(fields, "bytes"), field_signed(fields, "netBytes")});
+}
+
 /* An older dump has no ids, and its second record of a test follows the first. */
 static struct test_result *find_result(const struct suite *suite, const struct image *image, int64_t id,
                                        const char *window)

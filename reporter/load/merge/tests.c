@@ -94,6 +94,8 @@ static bool add_tests(struct test_merger *merger, const struct image *start,
         struct window *window = window_at(merger, suite, &place);
         add_outcome(window, outcome);
         window->test->after += result->after;
+        window->test->ended_process |=
+            result->state == TEST_RUNNING && result->image == start && outcome_is_failure(start);
         if (result->id > 0)
             *map_pair_slot(merger->by_part, (uintptr_t)result->image, (uint64_t)result->id) = window;
         else

@@ -1,5 +1,6 @@
 /* cmocka. A test's window covers its own set-up and teardown, but not those of its group. */
 #include "suites/callbacks.h"
+#include "suites/outside.h"
 
 /* struct CMUnitTest */
 struct unit_test {
@@ -50,6 +51,7 @@ static bool enter_group(struct hooked_call *call, const uintptr_t *arguments)
     }
     callbacks_hook(call, arguments);
     test_announce(arguments[2]);
+    outside_begin_group();
     return true;
 }
 
@@ -60,6 +62,7 @@ static void leave_group(struct hooked_call *call, const uintptr_t *result)
     group.next = group.end = NULL;
     if (test_is_running())
         test_finish(TEST_SKIPPED);
+    outside_end_group(group.name);
 }
 
 static bool note_skip(struct hooked_call *call, const uintptr_t *arguments)

@@ -23,6 +23,21 @@ static bool announce_tests(struct hooked_call *call, const uintptr_t *arguments)
     return false;
 }
 
+static bool starting_suite(struct hooked_call *call, const uintptr_t *arguments)
+{
+    (void)call, (void)arguments;
+    outside_begin_group();
+    return false;
+}
+
+/* A TestSuite has its name after its vtable pointer. */
+static bool ending_suite(struct hooked_call *call, const uintptr_t *arguments)
+{
+    (void)call;
+    outside_end_group(framework_string(arguments[1] + sizeof(void *), NULL));
+    return false;
+}
+
 /* A TestInfo starts with two strings: the names of its suite and of the test. */
 static bool starting_test(struct hooked_call *call, const uintptr_t *arguments)
 {
@@ -116,6 +131,8 @@ static const struct framework_hook hooks[] = {
     {REPEATER "16OnTestPartResultE", note_result, .leave = framework_resume},
     {REPEATER "9OnTestEndE", close_before_end, .leave = test_ended},
     {REPEATER "20OnTestIterationStartE", .enter = announce_tests},
+    {REPEATER "16OnTestSuiteStartE", .enter = starting_suite},
+    {REPEATER "14OnTestSuiteEndE", .enter = ending_suite},
     {"_ZNK7testing8UnitTest17test_to_run_countEv", .address = &count_address},
     {"_ZN7testing4TestC2Ev", .leave = base_constructed},
     {"_ZN7testing4Test3RunEv", framework_enter_body, .leave = framework_leave_body},

@@ -14,6 +14,7 @@
 static const char *listed = "", *ignored = "";
 
 static struct thread *main_thread;
+static bool is_followed;
 
 /* Copies the next name in a listing, and returns what follows its line, or NULL at the end. */
 static const char *read_name(const char *listing, char name[static TEST_NAME_SIZE])
@@ -102,6 +103,8 @@ static void end_outside(void *thread)
 static bool enter_main(struct hooked_call *call, const uintptr_t *arguments)
 {
     (void)call, (void)arguments;
+    if (!is_followed)
+        return false;
     struct thread *thread = current_thread();
     lock_run(end_outside, thread);
     if (thread)
@@ -123,6 +126,7 @@ static const struct framework_hook hooks[] = {
 /* allocdiff sets RUST_TEST_THREADS=1, which an option would override. */
 static void prepare(void)
 {
+    is_followed = true;
     char *threads = framework_option("--test-threads");
     if (threads && *threads)
         memcpy(threads, "1", sizeof "1");
