@@ -172,7 +172,7 @@ static struct error *conclude(const struct options *options, const struct histor
 struct error *replay(struct workspace *workspace, const char *range, struct outcome *outcome)
 {
     const struct options *options = workspace->options;
-    strings commits;
+    strings commits = {0};
     TRY(check_options(options));
     TRY(list_commits(workspace->top, range, &commits));
     struct history history = {range, text_shell_words(options->line.at, options->line.count),
