@@ -13,7 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The descriptor is kept out of the program's way, past what select() and the usual limit reach. */
+/* The dump's descriptor is moved to 1024, above FD_SETSIZE and the usual soft limit, so that the program's
+ * own descriptors keep their numbers. */
 enum { HIGH_DESCRIPTOR = 1024, ID_DIGITS = 16, FIELD = ID_DIGITS + 1 };
 
 /* Every dump starts with these bytes, whatever its version. */
@@ -30,7 +31,7 @@ static struct {
     char variable[sizeof "COUNTALLOC_RUN=" + 3 * (size_t)FIELD + PATH_MAX];
 } file = {.fd = -1};
 
-/* strerror would translate, and allocate to do it. */
+/* strerror is not used, because it may allocate to load a translation. */
 static const char *describe(int error)
 {
     switch (error) {
@@ -63,7 +64,8 @@ static const char *describe(int error)
     }
 }
 
-/* Returns 0 or -errno. A seccomp filter that allows fstat(3) allows only the one of these that libc makes. */
+/* Returns 0 or -errno. libc's fstat is the system call fstat or newfstatat, and a seccomp filter may allow
+ * only one of them. */
 static long status_of(int fd, struct stat *status)
 {
     const long result = SYS(fstat, fd, status);
@@ -75,7 +77,8 @@ static uint64_t identity_of(const struct stat *status)
     return hash_bytes(status->st_dev, &status->st_ino, sizeof status->st_ino);
 }
 
-/* Where a filter forbids looking, the descriptor is trusted if the shim opened it: the hooks keep it open. */
+/* If a seccomp filter forbids fstat, the descriptor that the shim opened is trusted, because the hooks on
+ * close keep it open. */
 static bool is_the_dump(int fd)
 {
     struct stat status;

@@ -130,7 +130,8 @@ static void write_conditions(const char *allocator)
     }
 }
 
-/* What lets the reporter find the process that started this one, where that process never learnt its pid. */
+/* Writes the parent's pid and a hash of a shell's command. system() does not return its child's pid, so the
+ * reporter pairs the two by these. */
 static void write_origin(const char *executed)
 {
     const long parent = SYS(getppid);

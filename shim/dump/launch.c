@@ -80,7 +80,7 @@ static void write_launch(void *arg)
         image_write_shell_command(launch->command);
     image_write_window_ids(launch->windows);
     json_end();
-    /* An exec's record leaves with the checkpoint that follows it. */
+    /* An exec record stays in the buffer, to be written together with the checkpoint that follows it. */
     if (launch->kind != LAUNCH_EXEC)
         json_flush();
 }

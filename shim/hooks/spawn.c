@@ -44,7 +44,8 @@ static int spawn(__typeof__(next.posix_spawn) real, unsigned style, int *child, 
     if (error)
         return error;
     launch.pid = !child ? 0 : style & SPAWN_GIVES_PIDFD ? pid_of_descriptor(*child) : *child;
-    /* With no pid, the record would say that the program escaped. That is known only if it lacks the shim. */
+    /* The reporter reads a spawn record without a pid as a program that ran without the shim, so one is
+     * written only if that is known. */
     if (launch.pid || launch.without_shim)
         launch_write(&launch);
     return 0;

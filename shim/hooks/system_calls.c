@@ -33,7 +33,8 @@ static long install_filter(long number, const long at[static SECCOMP_ARGUMENTS],
     startup_finish();
     const bool added = sandbox_before_filter(filter);
     const long result = pass_on(number, at);
-    /* Where the filter cannot be given to every thread, the result is the id of the one in the way. */
+    /* With SECCOMP_FILTER_FLAG_TSYNC, a failure returns the positive id of the thread that could not be
+     * synchronised. */
     const bool is_listener = number == SYS_seccomp && (unsigned)at[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER;
     if (added && (is_listener ? result < 0 : result != 0))
         sandbox_after_failure();

@@ -52,7 +52,8 @@ void fork_record_child(void)
     launch_write(&(struct launch){.kind = LAUNCH_FORK, .windows = launch_open_windows()});
 }
 
-/* libc runs the parent's handler even after a fork that has failed, and then only errno tells. */
+/* glibc runs the parent's pthread_atfork handler even if fork failed. errno is cleared beforehand to tell the
+ * two cases apart. */
 static int errno_before_fork;
 
 void fork_prepare(void)

@@ -49,8 +49,8 @@ static bool allows(long number, long first_argument)
     return seccomp_allows(number, (const long[SECCOMP_ARGUMENTS]){first_argument});
 }
 
-/* The precise clock may fall back on a system call, and needs an instruction that strict mode forbids.
- * `now` is the last time that was read, or 1 if none has been. */
+/* The precise clock may fall back from the vDSO to a system call, and reads the TSC, which
+ * SECCOMP_MODE_STRICT forbids. `now` is the last time that was read, or 1 if none has been. */
 static void follow_filters(uint64_t now)
 {
     clock_use_coarse(allows(SYS_clock_gettime, CLOCK_MONOTONIC) ? 0 : now);
@@ -64,7 +64,7 @@ static bool allows_mmap(void)
     return seccomp_allows(SYS_mmap, arguments);
 }
 
-/* Untouched addresses cost nothing, unless the program's address space is limited. */
+/* Address space that is reserved but not touched costs nothing, unless RLIMIT_AS is set. */
 static void reserve_memory(void)
 {
     struct rlimit limit = {0};
@@ -114,7 +114,7 @@ bool sandbox_before_filter(const struct sock_fprog *filter)
 {
     if (!is_readable(filter))
         return false;
-    /* The shim's lock will not do: leaving it restores the signal mask, which the new filter may forbid. */
+    /* lock_run cannot be used here: it ends with rt_sigprocmask, which the new filter may forbid. */
     while (!seccomp_try_lock())
         SYS(sched_yield);
     struct request request = {filter, false};

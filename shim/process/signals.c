@@ -145,13 +145,15 @@ void signals_start(void)
     const int numbers[LENGTH(watches)] = {config.signal, SIGINT, SIGTERM, SIGHUP, SIGABRT,
                                           SIGSEGV,       SIGBUS, SIGFPE,  SIGILL, SIGTRAP};
     const bool catches_crashes = test_role != TEST_ROLE_NONE && test_role != TEST_ROLE_TOOL;
-    /* The first process of a container is immune to default actions, and must stay so. */
+    /* The kernel does not apply default actions to PID 1, so a handler that ends the process would change its
+     * behaviour. */
     const size_t count = SYS(getpid) == 1 ? 1 : catches_crashes ? LENGTH(watches) : WITHOUT_CRASHES;
     for (size_t i = 0; i < count; i++)
         if (numbers[i] && !watch_for(numbers[i])) {
             watches[i].number = numbers[i];
             install_own_action(&watches[i], numbers[i] == config.signal);
-            /* It was the previous program's shim that had it ignored. */
+            /* signals_before_exec left the signal ignored, so the program is shown the default action
+             * instead. */
             if (config.run && is_spare_toggle(numbers[i]) && watches[i].program.sa_handler == SIG_IGN)
                 watches[i].program.sa_handler = SIG_DFL;
         }

@@ -26,7 +26,8 @@
 
 static bool prepared, started;
 
-/* There is still only one thread, because creating another would have allocated. */
+/* This needs no lock. It runs at the first allocation at the latest, and pthread_create allocates, so there
+ * is still only one thread. */
 static COLD void prepare(void)
 {
     prepared = true;
@@ -82,7 +83,8 @@ struct thread *startup_attach_thread(void)
     return tls.thread;
 }
 
-/* setenv would allocate. main's third argument follows `environ`. */
+/* Adds COUNTALLOC_RUN by replacing `environ`, because setenv would allocate. libc passes the new array to
+ * main as envp. */
 static void export_run(void)
 {
     size_t count = 0, kept = 0;

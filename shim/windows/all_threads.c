@@ -122,7 +122,8 @@ static void add_thread_counts(struct open_entry *entry, struct thread *thread)
     const bool is_paused = thread->pauses > 0 && thread != all_threads_paused_by_shim;
     struct window_part *part =
         counts_any(share.counts) || is_paused ? window_obtain_part(entry->window, thread) : NULL;
-    /* A thread window of the same name is misuse, and its parts belong to their threads. */
+    /* If the name was first begun for one thread, that is misuse. Its parts are then written by their own
+     * threads without the lock, and must be left alone. */
     if (part && entry->window->scope == SCOPE_ALL)
         window_part_add(part, &share);
 }

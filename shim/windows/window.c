@@ -41,7 +41,8 @@ bool window_is(const struct window *window, const struct name *name)
     return window->length == name->length && memcmp(window->name, name->text, name->length) == 0;
 }
 
-/* Names that share a hash take successive second keys; `*key` is left at the first free one. */
+/* The table's key is the hash and a counter, which resolves collisions. `*key` is left at the first unused
+ * counter. */
 static struct window *look_up(const struct registry *registry, const struct name *name, uintptr_t *key)
 {
     struct window *window;

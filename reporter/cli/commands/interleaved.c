@@ -40,8 +40,9 @@ static const struct verdict *verdict_so_far(const struct options *options, const
                : verdict;
 }
 
-/* More runs only widen a side's range, so a window that has not cleared the other side never will. One that
- * has needs enough runs to rule out chance, as does --strict, which must see any that disagree. */
+/* Whether no further round is needed. More runs only widen a side's range, so ranges that overlap always
+ * will. A window whose ranges are apart needs enough runs to rule out chance, and so does --strict, which
+ * must see any runs that disagree. */
 static bool is_settled(const void *context, const runs sides[SIDES])
 {
     const struct options *options = context;

@@ -186,8 +186,8 @@ static struct error *settle_order(const struct options *options, struct recorder
     return NULL;
 }
 
-/* More runs only widen a side's range, so a window that has not cleared the other side never will, unless its
- * first run turns out to be the only odd one. */
+/* More runs only widen a side's range, so ranges that overlap always will, unless the first run turns out to
+ * be the only odd one. */
 static bool has_moved(const struct verdict *verdict, const struct row *row)
 {
     return row_has_status(row, STATUS_REGRESSED) || row_has_status(row, STATUS_IMPROVED) ||

@@ -78,8 +78,8 @@ static void add_run(struct programs *programs, const struct run *run, enum side 
         }
 }
 
-/* One ending that became rarer, and one that became more common. More or fewer processes alone are no such
- * change, and show in the figures. */
+/* A way of ending that became rarer, and one that became more common. A mere change in the number of
+ * processes is not reported here, because the figures show it. */
 struct ending_change {
     const struct ending_count *from, *to;
 };
@@ -113,7 +113,8 @@ static struct ending_change find_change(const struct run *base, const struct run
     return change_in(&renamed);
 }
 
-/* A server's closed windows are whole however it was stopped afterwards. */
+/* Whether the only difference is that a signal stopped one side. That does not matter to named windows, which
+ * were closed before it. */
 static bool is_only_a_stop(const struct verdict *verdict, struct ending_change change)
 {
     const bool stopped = ending_is_stop(change.to->ending)

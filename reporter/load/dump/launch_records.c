@@ -72,7 +72,7 @@ void read_reaped(struct dump *dump, struct image *image, struct fields *fields)
 {
     struct image *child = *latest_image(dump, field_count(fields, "pid"));
     const struct ending ending = read_ending(fields);
-    /* The pid may be in use again, by a process that has no image. */
+    /* The pid may have been reused by a process that wrote no start record. */
     if (child && child != image && child->reaped.kind == END_NONE)
         child->reaped = ending;
 }

@@ -71,8 +71,9 @@ static bool is_member(const struct membership *membership, const struct window *
     return membership;
 }
 
-/* What a process belongs to if `starter`, which belongs to `inherited`, starts it in these windows. The
- * descendants in a window that `allocdiff window` asked for have records of their own. */
+/* Returns the companions of a process that `starter` started while the windows `ids` were open: those of the
+ * starter, which are `inherited`, and one for each window. Windows that `allocdiff window` opened are
+ * skipped, because it records their descendants itself. */
 static const struct membership *join(struct builder *builder, const struct membership *inherited,
                                      const struct image *starter, const window_ids *ids)
 {
@@ -179,7 +180,8 @@ static struct map windows_by_key(const struct run *run)
     return by_key;
 }
 
-/* Puts each companion after its owner. A window of the program's own with that name would be taken for it. */
+/* Puts each companion after its owner. If the program has a window of its own with a companion's name, that
+ * window is refused. */
 static void insert_companions(struct run *run, struct map *companions)
 {
     struct map by_key = windows_by_key(run);

@@ -94,7 +94,8 @@ static const struct launch *take_program(struct tracer *tracer, const struct ima
     return launch || !may_differ ? launch : take_open(queue, NULL);
 }
 
-/* The parent's latest shell with this command. One whose command is not known may stand for several. */
+/* Finds the parent's latest shell record with this command. A record without a command, such as wordexp's,
+ * matches any number of shells. */
 static const struct launch *take_shell(struct tracer *tracer, const struct image *image)
 {
     enum { SEARCH_LIMIT = 1024 };
@@ -167,7 +168,8 @@ static void add_lost_forks(struct tracer *tracer, const struct dump *dump, launc
     EACH(launch, dump->launches)
         if ((*launch)->kind == LAUNCH_FORK)
             count_forks(tracer, (*launch)->by, &(*launch)->windows, 1);
-    /* Those in windows come first, since a fork in none would fit any missing child. */
+    /* Forks inside windows are matched first, because a fork outside all windows would match any missing
+     * child. */
     for (int in_windows = 1; in_windows >= 0; in_windows--)
         EACH(each, dump->launches) {
             const struct launch *launch = *each;

@@ -105,7 +105,8 @@ static const char *shim_path(const struct dump *dump)
     return NULL;
 }
 
-/* What the program's file shows. It is looked at once, and only on the machine that ran it. */
+/* Why the program's file cannot load the shim, such as static linking; or NULL. Each file is read once, and
+ * only on the machine that ran it. */
 static const char *file_obstacle(const struct dump *dump, const char *path, struct obstacle_cache *cache)
 {
     enum { FILE_LIMIT = 32 };

@@ -48,13 +48,13 @@ struct error *dump_file_clear(const char *path)
     return NULL;
 }
 
-/* The shim leaves a digit in the header to be overwritten. An older shim leaves none. */
+/* The shim's header has "finished":0, whose digit is overwritten in place. */
 static bool mark_header(int fd)
 {
     static const char field[] = "\"finished\":";
     char header[HEADER_LIMIT] = "";
     const char *found = pread(fd, header, sizeof header - 1, 0) > 0 ? strstr(header, field) : NULL;
-    /* While a descriptor appends, pwrite ignores its offset. */
+    /* On Linux, pwrite ignores its offset if the descriptor has O_APPEND. */
     return !found ||
            (fcntl(fd, F_SETFL, 0) == 0 && pwrite(fd, "1", 1, found - header + (off_t)strlen(field)) == 1);
 }

@@ -15,7 +15,8 @@ enum { START_WAIT_MS = 1000, START_POLL_MS = 5 };
 
 enum relation { UNRELATED, SERVER, OTHER_SERVER, DESCENDANT };
 
-/* How each image stands to the server at one moment. The arrays go by the index of the image. */
+/* Whether each image is the server or one of its descendants, at one moment. The arrays are indexed by the
+ * image's index. */
 struct survey {
     struct lineage lineage;
     uint32_t count;
