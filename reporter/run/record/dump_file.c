@@ -55,8 +55,8 @@ static bool mark_header(int fd)
     char header[HEADER_LIMIT] = "";
     const char *found = pread(fd, header, sizeof header - 1, 0) > 0 ? strstr(header, field) : NULL;
     /* On Linux, pwrite ignores its offset if the descriptor has O_APPEND. */
-    return !found ||
-           (fcntl(fd, F_SETFL, 0) == 0 && pwrite(fd, "1", 1, found - header + (off_t)strlen(field)) == 1);
+    return found && fcntl(fd, F_SETFL, 0) == 0 &&
+           pwrite(fd, "1", 1, found - header + (off_t)strlen(field)) == 1;
 }
 
 struct error *dump_file_finish(const char *path, int stop_signal)

@@ -78,8 +78,19 @@ static void leave_test(struct hooked_call *call, const uintptr_t *result)
         one_thread_pause(main_thread);
 }
 
-static bool keep_result_address(struct hooked_call *call, const uintptr_t *arguments)
+/* Before Rust 1.67 the function around the body is too short to hook. There, the test is the part of its
+ * caller that comes before calc_result. */
+static bool enter_test_on_main_thread(struct hooked_call *call, const uintptr_t *arguments)
 {
+    if (main_thread && current_thread() == main_thread)
+        enter_test(call, arguments);
+    return false;
+}
+
+static bool calculating_result(struct hooked_call *call, const uintptr_t *arguments)
+{
+    if (test_is_running())
+        leave_test(call, arguments);
     call->data[1] = arguments[WRAPPER_RESULT_ADDRESS];
     return true;
 }
@@ -118,7 +129,8 @@ static const struct framework_hook hooks[] = {
     /* test::__rust_begin_short_backtrace, in the older mangling and in the newer. */
     {"_ZN4test28__rust_begin_short_backtrace", enter_test, .leave = leave_test},
     {"_RINvC*_4test28___rust_begin_short_backtrace", enter_test, .leave = leave_test},
-    {"_*4test11test_result11calc_result", keep_result_address, .leave = result_calculated},
+    {"_*4test11test_result11calc_result", calculating_result, .leave = result_calculated},
+    {"_ZN4test19run_test_in_process", .enter = enter_test_on_main_thread},
     {"main$", .enter = enter_main},
     {0},
 };
