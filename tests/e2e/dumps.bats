@@ -54,7 +54,7 @@ good() {
 @test "the sample of each released version is read completely" {
     local sample=$ROOT/tests/samples/v1
     same "$(allocdiff show --format json "$sample/run.dump" |
-        jq -c '[.windows[] | [.name, .ops, .allocs, .bytes, .netBytes, .sites[0].function, .sites[0].line]]')" "$(cat "$sample/run.expected")"
+        jq -c '[.windows[] | [.name, .ops, .allocs, .bytes, .netBytes, (.sites | max_by(.bytes) | .function, .line)]]')" "$(cat "$sample/run.expected")"
 }
 
 @test "an unwritable path is named on stderr, and the program runs on" {

@@ -233,6 +233,9 @@ suite/tests::work_and_print=4'
     same "$(rows .regressed)" test:one
     test_refused 'one failed more often than in base' ab --tests --base 'make check' --head 'STATUS=3 ./one; ./two; STATUS=1 ./two; true'
     STATUS=3 test_refused 'test:one: the test failed: one exited with status 3' run --tests -- make check
+    run -0 allocdiff ab --tests --base 'STATUS=3 ./one' --head ./one
+    has "$output" 'test:one fails on base'
+    test_refused 'head: test:one: the test failed' ab --tests --base 'STATUS=3 ./one' --head 'STATUS=3 ./one'
     measure --stacks=live -- make check
     same "$(jq -r 'select(.type == "start" and .stacks != "off") | .name' run.dump | sort -u | xargs)" 'one two'
 }

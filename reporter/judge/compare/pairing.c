@@ -220,7 +220,7 @@ static struct error *check_repeats(const struct verdict *verdict, const struct r
     return NULL;
 }
 
-static struct error *check_presence(const struct verdict *verdict)
+static struct error *check_presence(const struct verdict *verdict, bool base_is_red)
 {
     const char *base = verdict->runs[BASE].at[0]->path, *head = verdict->runs[HEAD].at[0]->path;
     bool any_matched = false;
@@ -230,7 +230,7 @@ static struct error *check_presence(const struct verdict *verdict)
         TRY(functions_check_row(verdict, *row));
     if (verdict->rows.count == 0)
         return error_no_match("no window is left to judge; loosen --filter, --exclude or --categories");
-    if (!any_matched)
+    if (!any_matched && !base_is_red)
         return error_no_match("%s and %s have no window in common; `allocdiff show` lists them%s", base, head,
                               verdict->rows.at[0]->is_process
                                   ? ""
@@ -254,6 +254,14 @@ struct error *pairing_make_rows(struct verdict *verdict)
     for (enum side side = 0; side < SIDES; side++)
         for (size_t repeat = 0; repeat < verdict->runs[side].count; repeat++)
             TRY(add_run(verdict, &pairer, side, repeat));
+    /* The change that mends a suite in which everything failed must be able to pass. Its tests count as new.
+     */
+    const bool base_is_red = pairer.failing.table;
+    if (base_is_red && verdict->rows.count == 0) {
+        pairer.failing = (struct map){0};
+        for (size_t repeat = 0; repeat < verdict->runs[HEAD].count; repeat++)
+            TRY(add_run(verdict, &pairer, HEAD, repeat));
+    }
     map_free(&pairer.chosen);
     map_free(&pairer.failing);
     map_free(&pairer.by_key);
@@ -267,5 +275,5 @@ struct error *pairing_make_rows(struct verdict *verdict)
     }
     mark_tools(verdict);
     tests_choose_windows(verdict);
-    return check_presence(verdict);
+    return check_presence(verdict, base_is_red);
 }
