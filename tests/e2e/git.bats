@@ -82,7 +82,7 @@ use_submodule() {
     commit "On topic"
     gate 1 --format markdown
     has "$output" "Base \`$base\`, head \`$(git rev-parse HEAD)\`."
-    has "$output" "trailer \`Allocdiff-Accept: json/parse\`"
+    has "$output" "Allocdiff-Accept: parse +10 allocs +1000 B"
     has "$output" "To reproduce: \`allocdiff git main --runs 1 --warmup 0 --build make -- ./bench\`"
 }
 
@@ -221,6 +221,7 @@ use_submodule() {
     gate 0
     has "$output" "1 accepted"
     has "$output" json/parse
+    has "$output" "$(git rev-parse --short=12 HEAD~1)"
 }
 
 @test "git: --repo compares a dependency's revisions under a harness that lives elsewhere" {

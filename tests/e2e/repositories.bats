@@ -216,3 +216,13 @@ use_lfs() {
     gate 1
     lacks "$output" describe
 }
+
+@test "git: a linked worktree of a SHA-256 repository, with a quote in its path, gives the build a working clone" {
+    GIT_DEFAULT_HASH=sha256 new_repository '../a "main" one'
+    git config user.marker found
+    git worktree add -q ../linked
+    cd ../linked
+    add_allocation
+    both_sides 'echo $(git config user.marker) $(git status --short) $(git log --format=%s)'
+    same "$seen" $'found Add a benchmark\nfound M bench.c Add a benchmark'
+}

@@ -1,66 +1,67 @@
-/* Fills in an empty repository, as gitrepository-layout(5) describes it. `git clone` would copy every object
- * of a shallow repository, and would rename the branches. */
+/* Writes a repository's few files directly, as gitrepository-layout(5) describes them. `git clone` would copy
+ * every object of a shallow repository, and would rename the branches. */
 #include "run/git/clone.h"
 
 #include "base/files.h"
 #include "base/text.h"
 #include "run/git/run.h"
 
+#include <string.h>
 #include <unistd.h>
 
-/* Links to a part of the user's .git folder, if they have it. */
-static struct error *share(const char *repository, const char *name, const char *git_folder)
+enum { SHA256_DIGITS = 64 };
+
+static struct error *write_part(const char *git_folder, const char *name, const char *text)
 {
-    const char *original;
-    TRY(git_path(repository, name, &original));
-    if (access(original, F_OK) == 0)
-        (void)!symlink(original, text_format("%s/%s", git_folder, name));
-    return NULL;
+    const char *path = text_format("%s/%s", git_folder, name);
+    TRY(folder_make(path_resolve(path, "../")));
+    return file_replace(path, text);
 }
 
-static struct error *add_history(const char *repository, const char *git_folder)
+static struct error *write_history(const char *repository, const char *users_folder, const char *git_folder)
 {
-    const char *objects, *refs, *shallow;
-    TRY(git_path(repository, "objects", &objects));
-    TRY(file_replace(text_format("%s/objects/info/alternates", git_folder), text_format("%s\n", objects)));
+    const char *refs;
+    TRY(write_part(git_folder, "objects/info/alternates", text_format("%s/objects\n", users_folder)));
     TRY(git(repository, &refs, "for-each-ref", "--format=%(objectname) %(refname)", NULL));
     if (*refs)
-        TRY(file_replace(text_format("%s/packed-refs", git_folder), text_format("%s\n", refs)));
-    /* This is copied and not linked, because `git fetch` rewrites it. */
+        TRY(write_part(git_folder, "packed-refs", text_format("%s\n", refs)));
     char *boundary;
     size_t length;
-    TRY(git_path(repository, "shallow", &shallow));
-    return file_read(shallow, SIZE_MAX, &boundary, &length)
+    return file_read(text_format("%s/shallow", users_folder), SIZE_MAX, &boundary, &length)
                ? NULL
-               : file_replace(text_format("%s/shallow", git_folder), boundary);
+               : write_part(git_folder, "shallow", boundary);
 }
 
 /* The user's settings are included, for their remotes and filters. The later lines override those that would
  * lead out of the checkout. */
-static struct error *add_settings(const char *repository, const char *git_folder)
+static const char *settings_text(const char *users_folder, bool is_sha256)
 {
-    const char *users, *path = text_format("%s/config", git_folder);
-    TRY(git_path(repository, "config", &users));
-    TRY(git(repository, NULL, "config", "--file", path, "include.path", users, NULL));
-    char *settings;
-    size_t length;
-    TRY(file_read(path, SIZE_MAX, &settings, &length));
-    return file_replace(
-        path,
-        text_format("%s[core]\n\tbare = false\n\thooksPath = .git/hooks\n\tfsmonitor = false\n", settings));
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    fputs("[include]\n\tpath = \"", out);
+    for (const char *at = users_folder; *at; at++)
+        fprintf(out, "%s%c", strchr("\"\\\n", *at) ? "\\" : "", *at == '\n' ? 'n' : *at);
+    fprintf(out,
+            "/config\"\n[core]\n\trepositoryFormatVersion = %d\n\tbare = false\n\thooksPath = .git/hooks\n"
+            "\tfsmonitor = false\n%s",
+            is_sha256, is_sha256 ? "[extensions]\n\tobjectFormat = sha256\n" : "");
+    return writer_close(&writer);
 }
 
 struct error *clone_make(const char *repository, const char *commit, const char *path)
 {
-    const char *git_folder = text_format("%s/.git", path), *hash;
-    TRY(git(repository, &hash, "rev-parse", "--show-object-format", NULL));
-    TRY(git(repository, NULL, "-c", "init.defaultRefFormat=files", "init", "--template=", "--object-format",
-            hash, path, NULL));
-    TRY(folder_make(text_format("%s/hooks", git_folder)));
-    TRY(folder_make(text_format("%s/info", git_folder)));
-    TRY(add_history(repository, git_folder));
-    TRY(add_settings(repository, git_folder));
+    /* Builds expect these of a clone, as when they install a hook or depend on the log of HEAD. */
+    static const char *const folders[] = {"hooks", "info", "objects/pack", "refs/heads", "refs/tags"};
+    const char *git_folder = text_format("%s/.git", path), *users_folder, *keys;
+    for (size_t i = 0; i < LENGTH(folders); i++)
+        TRY(folder_make(text_format("%s/%s", git_folder, folders[i])));
+    TRY(write_part(git_folder, "logs/HEAD", ""));
+    TRY(write_part(git_folder, "HEAD", text_format("%s\n", commit)));
+    TRY(git(repository, &users_folder, "rev-parse", "--path-format=absolute", "--git-common-dir", NULL));
+    TRY(write_part(git_folder, "config", settings_text(users_folder, strlen(commit) == SHA256_DIGITS)));
     /* The filter of git-crypt looks for its keys there, as when a build runs `git describe --dirty`. */
-    TRY(share(repository, "git-crypt", git_folder));
-    return git(path, NULL, "update-ref", "--no-deref", "HEAD", commit, NULL);
+    TRY(git_path(repository, "git-crypt", &keys));
+    if (access(keys, F_OK) == 0)
+        (void)!symlink(keys, text_format("%s/git-crypt", git_folder));
+    return write_history(repository, users_folder, git_folder);
 }

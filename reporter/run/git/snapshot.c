@@ -52,6 +52,9 @@ static struct error *write_trees(const char *repository, const char *index, stru
     TRY(git(repository, NULL, "-c", NOT_SPARSE, "add", "--update", NULL));
     TRY(git(repository, &snapshot->tracked_tree, "write-tree", NULL));
     TRY(list_new_files(repository, "", index, &new_files));
+    snapshot->tree = snapshot->tracked_tree;
+    if (new_files.count == 0)
+        return NULL;
     setenv("GIT_INDEX_FILE", index, true);
     /* --remove passes over a file that has gone since it was listed. */
     TRY(git_on_paths(repository, &new_files, "-c", NOT_SPARSE, "update-index", "--add", "--replace",
