@@ -60,6 +60,33 @@ int main(void) { for (int i = 0; i < 20; i++) row(i); }'
     same "$(kinds)" "scratch (9 allocs, 144 B)"
 }
 
+@test "a helper's block is scratch if the edited caller frees it, and not if that keeps it" {
+    edit_of 's|/\* use \*/|free(text(i));|; s|/\* keep \*/|kept[i] = text(i + 20);|' <<'END'
+#include <stdlib.h>
+#include <string.h>
+char *kept[9];
+char *text(int i) { return memset(malloc(16), i + 1, 16); }
+void use(int i) { /* use */ }
+void keep(int i) { /* keep */ }
+int main(void) { for (int i = 0; i < 9; i++) { use(i); keep(i); } for (int i = 0; i < 9; i++) free(kept[i]); }
+END
+    same "$(json '[.causes[] | [.function, .kind]] | sort')" '[["keep","more"],["use","scratch"]]'
+}
+
+@test "where only the input changed, old code has no new waste" {
+    echo 'int main(void) { for (int i = 0; getchar() == 120; i++) free(memset(malloc(16), i + 1, 16)); }' >app.c
+    gcc -g -w -fno-builtin -include stdio.h -include stdlib.h -include string.h app.c -o app
+    echo >input
+    git init -q .
+    git add input app.c
+    git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm base
+    for side in base head; do
+        allocdiff run --stacks=waste -o $side.dump -- ./app <input
+        echo xxxxxxxxxxxx >input
+    done
+    same "$(json '[.causes[] | [.kind, .allocsDelta]]')" '[["more",12]]'
+}
+
 @test "a window that only head has is a cause under the waste gate, for waste on a changed line alone" {
     edit_of 's|/\* new \*/|void fresh(int i) { free(memset(malloc(24), i + 1, 24)); }|
         s|/\* call \*/|countalloc_begin("added"); for (int i = 0; i < 9; i++) { fresh(i); old(i); } countalloc_end("added", 1);|' <<'END'

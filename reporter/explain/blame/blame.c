@@ -7,6 +7,7 @@
 #include "explain/blame/causes.h"
 #include "explain/blame/moves.h"
 #include "explain/blame/origins/origins.h"
+#include "explain/blame/origins/scratch.h"
 #include "explain/blame/variation.h"
 #include "judge/compare/counts.h"
 
@@ -104,13 +105,16 @@ static void choose_axes(struct blame *blame, const struct row *row, const struct
         blame->explains[axis] = changes[axis] > 0 && 10 * changes[axis] >= largest;
 }
 
-static void attribute(struct blame_job *job, const struct row *row, struct blame *blame,
-                      struct signed_sites *sites)
+static void attribute(struct blame_job *job, const struct row *row, const struct window_side sides[SIDES],
+                      struct blame *blame, struct signed_sites *sites)
 {
     /* The window's own change is the scale for ranking until the functions' changes are known. */
     EACH_SITE_AXIS(axis)
         sites->sizes[axis] = fabsl(blame_value(blame, change_on(blame->total, axis)));
     suspects_find(&job->context.finder, sites);
+    for (enum side side = 0; side < SIDES; side++)
+        if (blame->has_waste && sides[side].figures)
+            scratch_add(sites, side, sides[side].window);
     const function_groups groups = moves_cancel(sites, blame);
     EACH_SITE_AXIS(axis) {
         sites->sizes[axis] = 0;
@@ -147,7 +151,7 @@ static struct blame *blame_window(struct blame_job *job, const struct row *row,
     for (enum side side = 0; side < SIDES; side++)
         if (sides[side].figures)
             signed_sites_add(&sites, side, sides[side].run, sides[side].window);
-    attribute(job, row, blame, &sites);
+    attribute(job, row, sides, blame, &sites);
     arena_clear(&job->scratch);
     return blame;
 }

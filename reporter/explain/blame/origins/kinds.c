@@ -30,6 +30,11 @@ static unsigned old_kinds(const struct signed_sites *sites, const struct part *p
         const struct suspect *suspect = suspect_of(entry);
         if (!sites->edits || (suspect->kind == SUSPECT_IN_STACK && suspect->call->depth <= 1))
             return 0;
+        /* If no edit bears on the stack, its input changed. But an edit to a type, such as one that loses its
+         * move constructor, may make copies anywhere. */
+        if (suspect->kind == SUSPECT_NONE)
+            return ~(1U << WASTE_LEAK |
+                     (sites->edits->edited.count > 0 ? 1U << WASTE_DUPLICATE | 1U << WASTE_MOVABLE : 0));
         ran_in_base |= entry->side == BASE;
         in_stacks |= entry->waste && entry->is_base_waste ? 1U << entry->waste->kind : 0;
     }
