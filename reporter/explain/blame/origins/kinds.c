@@ -28,7 +28,8 @@ static unsigned old_kinds(const struct signed_sites *sites, const struct part *p
     bool ran_in_base = false;
     EACH(entry, part->entries) {
         const struct suspect *suspect = suspect_of(entry);
-        if (!sites->edits || (suspect->kind == SUSPECT_IN_STACK && suspect->call->depth <= 1))
+        if (!entry->path || entry->path->is_scratch ||
+            (suspect->kind == SUSPECT_IN_STACK && suspect->call->depth <= 1))
             return 0;
         /* If no edit bears on the stack, its input changed. But an edit to a type, such as one that loses its
          * move constructor, may make copies anywhere. */

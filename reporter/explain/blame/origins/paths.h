@@ -23,6 +23,7 @@ struct path {
     const struct signed_site *entry; /* one of head's if it has any; valid until the entries are sorted */
     VECTOR(struct call) calls;
     bool is_on[SIDES], reallocates, is_changed;
+    bool is_scratch;               /* its suspect frees all its blocks; see scratch.h */
     const struct suspect *suspect; /* see suspects.h */
 };
 

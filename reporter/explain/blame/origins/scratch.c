@@ -62,7 +62,8 @@ void scratch_add(struct signed_sites *sites, enum side side, const struct window
         entry.change = (struct change){0};
         entry.waste = &(*each)->waste;
         entry.is_base_waste = side == BASE;
-        if ((*each)->unfreed <= 0 && entry.waste->allocs > 0)
+        entry.path->is_scratch = (*each)->unfreed <= 0;
+        if (entry.path->is_scratch && entry.waste->allocs > 0)
             PUSH(sites->list, entry);
     }
 }
