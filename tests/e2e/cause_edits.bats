@@ -174,7 +174,7 @@ edit_files() {
 
 @test "a file that was not compiled is never cited" {
     echo 'int page(void) { return 8; }' | tee a_windows.c >posix.c
-    echo 'int page(void); int main(void) { return !malloc(page()); }' >app.c
+    echo 'void *malloc(unsigned long); int page(void); int main(void) { return !malloc(page()); }' >app.c
     OTHER=posix.c edit_files 's/8/9/' a_windows.c posix.c
     same "$(json '[.causes[].edit.file]')" '["posix.c"]'
 }

@@ -91,7 +91,7 @@ notes() {
     objcopy --compress-debug-sections=zstd app || skip "this objcopy cannot write zstd"
     recorded app.dump
     run -0 allocdiff show app.dump
-    [[ $output == *late_free.c:5* ]] || has "$output" "compressed with zstd"
+    [[ $output == *late_free.c:7* ]] || has "$output" "compressed with zstd"
     has "$output" load_input
 }
 

@@ -10,6 +10,7 @@
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { HEADER_WORDS = 4, COLUMN_RANGE_LISTS = 8 };
@@ -187,8 +188,18 @@ bool package_find_unit(struct package *package, Dwarf_Die *skeleton, Dwarf_Die *
     if (row == 0)
         return false;
     const parts all = parts_of(package, skeleton, row);
-    struct opened opened = {.fd = -1, .elf = assemble(package, package->file.fd, &all)};
+    struct opened opened = {.fd = memfd_create("dwo", MFD_CLOEXEC)};
+    opened.elf = assemble(package, opened.fd, &all);
     opened.dwarf = opened.elf ? dwarf_begin_elf(opened.elf, DWARF_C_READ, NULL) : NULL;
+    /* Newer versions of libdw read only sections that come from a file, so for them the parts are copied to
+     * one. */
+    if (!opened.dwarf && opened.elf && elf_update(opened.elf, ELF_C_WRITE) > 0) {
+        elf_end(opened.elf);
+        opened.elf = elf_begin(opened.fd, ELF_C_READ_MMAP, NULL);
+        opened.dwarf = dwarf_begin_elf(opened.elf, DWARF_C_READ, NULL);
+    }
+    close(opened.fd);
+    opened.fd = -1;
     PUSH(package->units, opened);
     Dwarf_CU *first;
     Dwarf_Die found;
