@@ -98,7 +98,9 @@ newer_mimalloc() {
 
 @test "an entry point that is not known is refused, by its name or when its block is freed" {
     newer_mimalloc 'mi_alloc_future(10)'
-    for program in ./shared ./static; do
+    # mold makes every symbol local that a program does not export.
+    objcopy --wildcard --localize-symbol='mi_*' static localized
+    for program in ./shared ./static ./localized; do
         run -2 allocdiff run -- $program
         has "$output" 'it calls mi_alloc_future'
     done

@@ -275,7 +275,7 @@ counts() {
 }
 
 @test "functions that gcc or the linker merged have no figures, and an alias is no such function" {
-    compile by_gcc "$SOURCES/merged.c" -O2 -DLINKAGE=static
+    compile by_gcc "$SOURCES/merged.c" -O2 -DLINKAGE=static -fuse-ld=bfd
     compile by_linker "$SOURCES/merged.c" -O2 -ffunction-sections -fuse-ld=gold -Wl,--icf=all
     for program in ./by_gcc ./by_linker; do
         refused 'it shares its code with work_large' run --function work_small -- $program

@@ -128,7 +128,9 @@ static void consider(const struct symbol *symbol, void *arg)
 static void consider_unknown(const struct symbol *symbol, void *arg)
 {
     struct hooking *hooking = arg;
-    if (!symbol->is_local && entry_point_suspect(symbol->name) & hooking->families &&
+    const bool is_internal =
+        (symbol->is_local && hooking->survey->has_global_entry_point) || strchr(symbol->name, '.');
+    if (!is_internal && entry_point_suspect(symbol->name) & hooking->families &&
         !table_find(&hooked, symbol->address, 1) && table_put(&hooked, symbol->address, 1, hooking))
         unknown_entries_watch(symbol, hooking->survey->module);
 }

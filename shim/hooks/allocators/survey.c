@@ -33,6 +33,12 @@ static void note_import(const char *name, void *arg)
         survey->imports_own_entry_point |= entry_point_find(name, "", &point) && point.family != FAMILY_C;
 }
 
+static void note_used_import(const struct relocation *relocation, void *survey)
+{
+    if (*relocation->name && relocation->symbol->st_shndx == SHN_UNDEF)
+        note_import(relocation->name, survey);
+}
+
 /* A program may have a tc_new or an mi_free of its own, so only these names prove that an allocator is
  * present. The linker keeps at least one of them if the allocator is used. */
 static unsigned family_shown_by(const char *name)
@@ -93,7 +99,9 @@ static void note_symbol(const struct symbol *symbol, void *arg)
         note_rust_symbol(survey, symbol, length);
     survey->defines_malloc |= is_named(name, "malloc");
     survey->defines_free |= is_named(name, "free");
-    survey->families |= family_shown_by(name);
+    const unsigned family = family_shown_by(name);
+    survey->families |= family;
+    survey->has_global_entry_point |= family && !symbol->is_local && name[0] != '_';
     const ptrdiff_t prefix_length = length_before(name, length, "sdallocx");
     if (prefix_length > 0 && prefix_length < SURVEY_PREFIX_SIZE && !survey->prefix[0]) {
         memcpy(survey->prefix, name, (size_t)prefix_length);
@@ -105,6 +113,11 @@ struct survey survey_module(struct module *module)
 {
     struct survey survey = {.module = module};
     imports_each(module, note_import, &survey);
+    /* mold keeps the imports of code that it discarded. The check of a Rust allocator needs the real ones. */
+    if (survey.imports_unwinder) {
+        survey.imports_aligned = survey.imports_own_entry_point = false;
+        loaded_each_relocation(module, note_used_import, &survey);
+    }
     /* A program that does not import malloc may have one that it does not export. */
     if (survey.imports_madvise || survey.imports_unwinder || survey.imports_rust_library ||
         (module->is_program && !survey.imports_malloc) || module->map == allocator.library ||

@@ -24,6 +24,7 @@ struct survey {
     enum symbol_table symbols; /* SYMBOLS_NONE also if there was no need to read them */
     bool defines_malloc, defines_free;
     unsigned families;               /* the known allocators that it holds, from enum entry_family */
+    bool has_global_entry_point;     /* mold, LTO and version scripts may have made them all local */
     char prefix[SURVEY_PREFIX_SIZE]; /* that jemalloc was configured with */
 
     struct symbol rust[RUST_FUNCTIONS]; /* the address is 0 for one that is absent */
