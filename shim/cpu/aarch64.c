@@ -5,6 +5,7 @@
 
 #include <sys/auxv.h>
 
+/* `hint 34` is `bti c`. Where branch target identification is on, a call through the GOT must land on one. */
 __asm__(".pushsection .text\n"
         ".globl cpu_call_on_stack, cpu_capture\n"
         ".hidden cpu_call_on_stack, cpu_capture\n"
@@ -12,6 +13,7 @@ __asm__(".pushsection .text\n"
         ".type cpu_call_on_stack, %function\n"
         "cpu_call_on_stack:\n"
         "    .cfi_startproc\n"
+        "    hint 34\n"
         "    stp x29, x30, [sp, -16]!\n"
         "    mov x29, sp\n"
         "    .cfi_def_cfa x29, 16\n"
@@ -27,6 +29,7 @@ __asm__(".pushsection .text\n"
         ".type cpu_capture, %function\n"
         "cpu_capture:\n"
         "    .cfi_startproc\n"
+        "    hint 34\n"
         "    stp x19, x20, [x0, 19 * 8]\n"
         "    stp x21, x22, [x0, 21 * 8]\n"
         "    stp x23, x24, [x0, 23 * 8]\n"
