@@ -15,6 +15,6 @@ TEST(Orders, PartlyPaid)
 
 TEST(Orders, Large)
 {
-    const std::vector<Item> items(100, {"Stoneware dinner plate", 1250, false});
+    const std::vector<Item> items(100, {"Stoneware serving plate", 1250, false});
     EXPECT_EQ(total_due(items), 125000);
 }

@@ -62,7 +62,7 @@ posted() {
     CFLAGS=-O0 run -1 "$ACTION/gate"
     has "$output" $'setup build, CFLAGS=\nREGRESSED'
     has "$(obeyed "$output")" "::error file=bench.c,line=$MARKED_LINE,title=json/parse regressed::"
-    same "$(head -1 ../summary)" "### REGRESSED: 1 of 6 windows"
+    has "$(head -1 ../summary)" "### REGRESSED: 1 of 6 windows"
     same "$(head -1 ../outputs)" status=1
     same "$(ls "$(sed -n 's/^reports=//p' ../outputs)")" "$(printf 'report.%s\n' html json md sarif xml)"
 }

@@ -29,7 +29,7 @@ against() {
     has "$output" "$(sed -n '/^\$ allocdiff git HEAD/,/^```/p' "$ROOT/README.md" | sed '/^```/,$d')"
     has "$output" "total_due  orders.cpp:$(line_of 'auto item' build/demo/orders.cpp)"
     has "$output" "Borrow the original"
-    has "$output" "Allocdiff-Accept: total_due +102 allocs +2340 B"
+    has "$output" "Allocdiff-Accept: total_due +102 allocs +2440 B"
 }
 
 @test "the demo fails unless allocdiff exits with 1" {

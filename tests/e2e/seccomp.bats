@@ -38,7 +38,8 @@ survives() {
 }
 
 @test "a child that is forked under a filter is measured apart from its parent" {
-    survives prctl write,exit_group,clone,set_robust_list,wait4 fork
+    # From glibc 2.41, fork itself blocks signals.
+    survives prctl write,exit_group,clone,set_robust_list,wait4,rt_sigprocmask fork
     same "$(figure 0.dump w/children .allocs)" 10
 }
 
