@@ -168,7 +168,7 @@ lives() {
 }
 
 @test "jemalloc, tcmalloc and mimalloc are kept, and each call counts once, 8-byte blocks included" {
-    for library in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
+    for library in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so; do
         same "$(record "$library.dump" LD_PRELOAD="$SHIM:$library" ./small_blocks)" 8
         same "$(figure "$library.dump" small '[.allocs, .bytes, .frees, .netBytes, .peakBytes]')" '[5000,22500,5000,0,20500]'
     done
@@ -198,9 +198,9 @@ lives() {
     compile own "$FIXTURES/script.c" "$FIXTURES/own_allocator.c" -s
     run -0 record own.dump ./own begin w alloc 1 8 end w 1 read w
     has "$output" '-1 18446744073709551615'
-    refused 'has its own malloc' own.dump own.dump
+    refused 'holds an allocator but has no symbol table' own.dump own.dump
     run -0 record child.dump "$SCRIPT" begin w end w 1 exec ./own
-    refused 'has its own malloc' child.dump child.dump --allow-same-build
+    refused 'holds an allocator but has no symbol table' child.dump child.dump --allow-same-build
     run -0 allocdiff child.dump child.dump --allow-same-build --strict --exclude process:own
     run -0 record ahead.dump LD_PRELOAD="libjemalloc.so.2:$SHIM" "$SCRIPT"
     refused 'put libcountalloc.so first' show ahead.dump

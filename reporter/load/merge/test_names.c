@@ -84,21 +84,17 @@ void test_names_add(struct test_namer *namer, const struct test_place *place)
 {
     void **slot = map_slot(&namer->variety, place->plain_name);
     struct variety *variety = *slot = *slot ? *slot : NEW(struct variety, .first = *place);
-    variety->in_group |=
-        !text_same(variety->first.group, place->group) && variety->first.executable == place->executable;
-    if (variety->first.executable != place->executable) {
-        variety->in_executable = true;
-        variety->first = *place;
-        if (!place->executable->label)
-            label_namesakes(map_get(&namer->by_prefix, place->executable->suite->prefix));
-    }
+    variety->in_group |= !text_same(variety->first.group, place->group);
+    variety->in_executable |= variety->first.executable != place->executable;
+    if (variety->in_executable && !place->executable->label)
+        label_namesakes(map_get(&namer->by_prefix, place->executable->suite->prefix));
 }
 
 const char *test_names_window(const struct test_namer *namer, const struct test_place *place)
 {
     const struct variety *variety = map_get(&namer->variety, place->plain_name);
     const char *name = place->plain_name;
-    if (variety->in_executable)
+    if (variety->in_executable && place->executable->label)
         name = text_format("%s@%s", name, place->executable->label);
     if (variety->in_group && place->group)
         name = text_format("%s@%s", name, place->group);

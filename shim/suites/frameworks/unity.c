@@ -90,7 +90,7 @@ static void add_if_callback(const struct symbol *symbol, void *unused)
     const char *name = symbol->name;
     const bool is_test =
         strncmp(name, "test", 4) == 0 || strncmp(name, "spec", 4) == 0 || strncmp(name, "should", 6) == 0;
-    const char *copy = is_test && !symbol->is_local ? arena_copy(name, strlen(name)) : NULL;
+    const char *copy = is_test && !strchr(name, '.') ? arena_copy(name, strlen(name)) : NULL;
     if (copy)
         callbacks_add(&rules, CALLBACK_TEST, symbol->address, copy, copy);
     else if (strcmp(name, "setUp") == 0 || strcmp(name, "tearDown") == 0)
