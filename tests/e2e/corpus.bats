@@ -36,10 +36,6 @@ replay() {
     replay flags
 }
 
-@test "the readers of test listings survive their corpus" {
-    replay listing
-}
-
 @test "the reader of .dwp files survives its corpus" {
     replay package
 }

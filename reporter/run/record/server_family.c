@@ -7,6 +7,7 @@
 #include "load/merge/lineage.h"
 #include "load/merge/processes.h"
 #include "run/record/append.h"
+#include "run/record/program_file.h"
 
 #include <time.h>
 
@@ -228,7 +229,7 @@ static struct error *record_escapes(struct family *family, const struct survey *
         if (!image || image->position < family->opened_at)
             *map_pair_slot(&running, (uint64_t)outsider->own_pid, 0) = outsider;
     }
-    struct obstacle_cache cache = {0};
+    struct obstacle_cache cache = {.find = program_file_obstacle};
     struct lineage lineage = lineage_trace(live->dump);
     EACH(each, lineage.escaped) {
         const struct launch *launch = *each;
