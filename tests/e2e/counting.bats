@@ -126,6 +126,8 @@ probe() {
 }
 
 @test "the library exports only the listed symbols, and links only libc" {
-    agree "$(nm -D --defined-only "$SHIM" | awk '{print $3}' | LC_ALL=C sort)" "$(cat "$FIXTURES/exports.txt")"
+    # Only some linkers put their own symbol _etext in the dynamic table.
+    agree "$(nm -D --defined-only "$SHIM" | awk '$3 != "_etext" {print $3}' | LC_ALL=C sort)" \
+        "$(grep -vx _etext "$FIXTURES/exports.txt")"
     same "$(readelf -d "$SHIM" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -v ^ld-linux)" libc.so.6
 }

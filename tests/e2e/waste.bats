@@ -64,7 +64,7 @@ findings() {
 
 @test "the kinds are the same on a preloaded or linked allocator" {
     local small=("${WASTEFUL[@]/huge/}")
-    for library in libjemalloc.so.2 libmimalloc.so.2 libtcmalloc_minimal.so.4; do
+    for library in libjemalloc.so.2 libmimalloc.so libtcmalloc_minimal.so.4; do
         waste LD_PRELOAD="$SHIM $library" "$PROGRAM" "${small[@]}" 2>errors
         same "$library $(findings)$(<errors)" "$library $(grep -v huge <<<"$KINDS")"
     done
@@ -193,8 +193,8 @@ C
 
 @test "findings are summed over the selected windows, with nested ones counted once, and follow --weight" {
     waste "$SCRIPT" begin outer begin a alloc 5 10 end a 1 begin b alloc 7 10 end b 1 alloc 1 10 end outer 1
-    same "$(jq -c '[.total.allocs, (.findings[] | [.allocs, .share, [.windows[] | [.name, .allocs]]])]' run.json)" \
-        '[13,[13,1,[["outer",13],["b",7],["a",5]]]]'
+    same "$(jq -c '[.total.allocs, (.findings[] | [.allocs, .share == 1, [.windows[] | [.name, .allocs]]])]' run.json)" \
+        '[13,[13,true,[["outer",13],["b",7],["a",5]]]]'
     same "$(allocdiff show --format json --filter '[ab]' run.dump | jq -c '[.total.allocs, .findings[].allocs]')" '[12,12]'
     waste "$PROGRAM" grow oversized
     same "$(jq -c '[.findings[].kind]' run.json)" '["growth","oversized"]'
