@@ -30,13 +30,15 @@ static const char *kind_text(const struct report *report)
                              decision->total_fails[AXIS_NET];
     if (waste && !decision->has_waste[WASTE_LEAK] && report->verdict->result != RESULT_REGRESSED)
         waste = text_format("too little %s to fail", waste);
+    /* Memory that is no longer freed may have leaked from a window that did not rise, and was not searched.
+     */
     if (!waste && decision->has_evidence && report->verdict->counts.accepted == 0)
-        waste = "no waste";
+        waste = decision->totals.change[AXIS_NET] > 0 ? "more memory held" : "no waste";
     if (total_fails)
         return text_format("%s%sthe total rose by more than %s%%", waste ? waste : "",
-                           !waste                 ? ""
-                           : waste_text(decision) ? ", and "
-                                                  : ", but ",
+                           !waste                         ? ""
+                           : text_same(waste, "no waste") ? ", but "
+                                                          : ", and ",
                            number_visible(report->verdict->rules->total_threshold));
     const bool something_fell =
         decision->totals.change[AXIS_ALLOCS] < 0 || decision->totals.change[AXIS_BYTES] < 0;

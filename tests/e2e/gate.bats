@@ -129,6 +129,16 @@ accept_lines() {
     done
 }
 
+@test "a block that one window allocates and another no longer frees is counted once" {
+    recorded base.dump CACHE=1
+    recorded head.dump CACHE=1 FORGET=1
+    run -1 allocdiff base.dump head.dump --gate waste
+    has "${lines[0]}" ": a leak"
+    same "$(accept_lines)" "Allocdiff-Accept: test_small +4 B held"
+    run -1 allocdiff base.dump head.dump
+    has "${lines[0]}" ": more memory held"
+}
+
 @test "an accepted cause is left out of the total" {
     judged 0 'ITEMS=900 COPIES=1' --gate waste --accept 'make_items +900 allocs +14400 B'
     has "${lines[0]}" "1 accepted"

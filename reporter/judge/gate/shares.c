@@ -36,8 +36,6 @@ static void add_cause(struct rise_table *table, const struct cause *cause, const
     struct share share = {rise_named(table, cause->name), .causal = window};
     EACH_SITE_AXIS(axis)
         share.amounts[axis] = fmaxl(0, cause_amount(&window->amounts, axis));
-    /* A leak is held even if the window frees as much of something else. */
-    share.amounts[AXIS_NET] = fmaxl(share.amounts[AXIS_NET], (long double)window->waste[WASTE_LEAK].bytes);
     PUSH(table->by_row[window->row->index], share);
 }
 
@@ -88,21 +86,28 @@ static const struct acceptance *find_acceptance(const struct rules *rules, const
     return NULL;
 }
 
+struct sums {
+    long double amounts[SITE_AXES], leaked;
+};
+
 static void sum_rises(struct rise_table *table, const struct verdict *verdict)
 {
-    struct map sums = {0};
+    struct map by_rise = {0};
     EACH(row, verdict->rows)
         EACH(share, table->by_row[(*row)->index]) {
-            void **slot = map_pair_slot(&sums, (uintptr_t)share->rise, 0);
-            long double *sum = *slot = *slot ? *slot : mem_alloc(SITE_AXES, sizeof *sum);
+            void **slot = map_pair_slot(&by_rise, (uintptr_t)share->rise, 0);
+            struct sums *sums = *slot = *slot ? *slot : NEW(struct sums);
+            sums->leaked += share->causal ? share->causal->waste[WASTE_LEAK].bytes : 0;
             EACH_SITE_AXIS(axis) {
-                const bool is_gated =
-                    verdict->budget ? (*row)->axes[axis].status != STATUS_NONE : verdict->rules->gates[axis];
-                sum[axis] += is_gated ? share->amounts[axis] : 0;
-                share->rise->amounts[axis] = (int64_t)fminl(ceill(sum[axis] - ROUNDING), 0x1p62L);
+                if (verdict->budget ? (*row)->axes[axis].status == STATUS_NONE : !verdict->rules->gates[axis])
+                    continue;
+                sums->amounts[axis] += share->amounts[axis];
+                /* A leak is held even if its window frees as much of something else. */
+                const long double amount = fmaxl(sums->amounts[axis], axis == AXIS_NET ? sums->leaked : 0);
+                share->rise->amounts[axis] = (int64_t)fminl(ceill(amount - ROUNDING), 0x1p62L);
             }
         }
-    map_free(&sums);
+    map_free(&by_rise);
 }
 
 struct rise_table shares_find(const struct verdict *verdict, const struct explanation *explanation)
