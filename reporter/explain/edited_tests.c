@@ -65,24 +65,57 @@ static bool is_mentioned(const struct hunks *hunks, const char *function)
     return false;
 }
 
-/* An edit to the function that allocates counts even where an edit to the test explains the rise better. */
-static bool is_in_changed_code(const struct origin *origin, struct edits *code_edits)
+static bool is_in_changed_code(const struct origin *origin, const struct edits *code_edits)
 {
     const struct edit *edit = origin_changed_line(origin);
-    const struct source_frame *allocator = origin->allocator ? origin->allocator : origin->chain.at[0];
-    const enum side side = origin->allocator ? origin->allocator_side : origin->side;
-    if (edit && hunks_find(code_edits->hunks, edit->side, edit->path, edit->line))
-        return true;
-    if (!allocator->file)
-        return is_mentioned(code_edits->hunks, allocator->function->name);
-    return (!edit && origin->declaration) ||
-           edits_touch_function(code_edits, side, allocator->file, allocator->line);
+    return edit ? hunks_find(code_edits->hunks, edit->side, edit->path, edit->line) != NULL
+                : origin->declaration != NULL;
 }
 
-bool causes_avoid_changes(const struct blame *blame, struct edits *code_edits)
+/* Whether a function is changed, or names a changed function, type or constant. */
+static bool depends_on_changes(const struct source_frame *frame, enum side side, struct edits *code_edits)
+{
+    if (edits_touch_function(code_edits, side, frame->file, frame->line))
+        return true;
+    const struct definition *function =
+        outline_find(edits_file(code_edits, side, frame->file)->outline, DEFINES_FUNCTION, frame->line);
+    for (const struct token *token = function ? function->first : NULL; token && token <= function->last;
+         token++)
+        if (edits_named(code_edits, token))
+            return true;
+    return false;
+}
+
+/* Changed code between the test and the allocation counts, even where the test's edit explains the rise
+ * better.
+ */
+static bool is_beneath_changes(const struct function_delta *delta, struct edits *code_edits,
+                               struct edits *test_edits)
+{
+    if (!delta->chain.at[0]->file)
+        return is_mentioned(code_edits->hunks, delta->chain.at[0]->function->name);
+    EACH(each, delta->chain) {
+        const struct source_frame *frame = *each;
+        if (!frame->file)
+            continue;
+        /* A Rust file may have both tests and other code. */
+        if (hunks_file(test_edits->hunks, delta->side, frame->file) &&
+            (!text_ends(frame->file, ".rs") ||
+             edits_touch_function(test_edits, delta->side, frame->file, frame->line)))
+            return false;
+        if (depends_on_changes(frame, delta->side, code_edits))
+            return true;
+    }
+    return false;
+}
+
+bool causes_avoid_changes(const struct blame *blame, struct edits *code_edits, struct edits *test_edits)
 {
     EACH(origin, blame->origins)
         if (is_in_changed_code(*origin, code_edits))
+            return false;
+    EACH(delta, blame->deltas)
+        if (blame_is_rise(blame, delta->change) && is_beneath_changes(delta, code_edits, test_edits))
             return false;
     const frame_list frames = frames_of(blame);
     EACH(frame, frames)

@@ -10,4 +10,4 @@ bool stacks_reach_edited_test(const struct blame *blame, struct edits *test_edit
 
 /* Whether a blame that was found with the whole diff has no cause in `code_edits`, the part of that diff
  * outside the tests. Without debug information that cannot be shown. */
-bool causes_avoid_changes(const struct blame *blame, struct edits *code_edits);
+bool causes_avoid_changes(const struct blame *blame, struct edits *code_edits, struct edits *test_edits);

@@ -47,6 +47,10 @@ rename_api() {
     judge 0 HEAD
     has "$(notes)" 'left out as new test files, so that both sides ran the same tests: testdata/second'
     has "$(notes)" 'test:suite/test_items (+5 allocs +80 B)'
+    echo 'int more;' >more_test.c
+    echo more_test.c >list
+    BUILD_SUITE+=' && { test ! -e list || test -e more_test.c; }' judge 0 HEAD
+    same "$(notes | grep -F 'left out' | grep -o '[^ ]*$')" testdata/second
     echo 7 >>testdata/first
     slow_down_words
     judge 1 HEAD
@@ -107,6 +111,33 @@ rename_api() {
     sed -i 's/malloc(16)/malloc(17)/' library.c
     judge 1 HEAD
     same "$(windows_where .regressed)" test_items
+}
+
+@test "same tests: an edited test does not excuse a changed helper that is in no stack" {
+    sed -i 's/count \* BLOCKS_PER_ITEM/count * rounds()/; s/^int make_items/static int rounds(void)\n{\n    return 1;\n}\n\n&/' library.c
+    commit
+    rename_api
+    sed -i 's/return 1;/return 50;/' library.c
+    judge 1 HEAD
+    same "$(windows_where .regressed)" 'test_items test_words'
+}
+
+@test "same tests: under --gate waste, a leak counts even if only head's version of a test reaches it" {
+    printf '%s\n' 'int leaky(void);' 'int leaky(void)' '{' '    return malloc(9) != NULL;' '}' >>library.c
+    sed -i 's/assert(make_items(3) == 3);/&\n    int leaky(void);\n    for (int i = 0; i < 20; i++) leaky();/' library_test.c
+    judge 1 HEAD --gate waste
+    same "$(jq -c '.causes[0] | [.function, .kind, .windows]' <<<"$output")" '["leaky","leak",["test:suite/test_items@head"]]'
+}
+
+@test "same tests: a source file that another includes is held, though the makefile does not list it" {
+    mkdir tests
+    git mv library_test.c tests/cases.c
+    echo '#include "cases.c"' >tests/main.c
+    printf 'suite: tests/main.c library.c\n\t$(CC) -g -fno-builtin -I. -o $@ $^\n' >Makefile
+    commit
+    touch_library
+    sed -i 's/make_items(3) == 3/make_items(30) == 30/' tests/cases.c
+    BUILD_SUITE='make' judge 0 HEAD
 }
 
 @test "same tests: a moved file is held, whether the build lists it or finds it" {

@@ -92,7 +92,7 @@ static void note(struct report *report, const char *text, const strings *names)
 }
 
 static void add_notes(struct report *report, const struct review *review, const struct test_changes *changes,
-                      bool lacks_added)
+                      const strings *left_out)
 {
     const struct held_runs *plan = review->plan;
     if (plan->third.name && (!plan->third.idle_path || plan->third_problem)) {
@@ -105,8 +105,7 @@ static void add_notes(struct report *report, const struct review *review, const 
     } else {
         report->held_files = changes->edited;
         note(report, "held as base has them, so that both sides ran the same tests", &changes->edited);
-        note(report, "left out as new test files, so that both sides ran the same tests",
-             lacks_added ? &changes->added : &(strings){0});
+        note(report, "left out as new test files, so that both sides ran the same tests", left_out);
         note(report, "judged as head has them, because base's versions fail or do not run on the new code",
              &review->not_held);
     }
@@ -122,13 +121,15 @@ static void add_notes(struct report *report, const struct review *review, const 
 
 void held_report_revise(struct report *report, const struct held_runs *plan,
                         const struct test_changes *changes, const rows *edited,
-                        const struct hunks *code_hunks, bool lacks_added)
+                        const struct hunks *code_hunks, const strings *left_out)
 {
     struct review review = {.plan = plan};
-    struct edits *code_edits = edits_new(code_hunks);
+    struct edits *code_edits = edits_new(code_hunks), *test_edits = edits_new(plan->test_hunks);
+    if (edited->count > 0)
+        edits_list_definitions(code_edits, report_blame(report, edited->at[0])->runs[HEAD]);
     bool *is_excused = mem_alloc(report->verdict->rows.count, sizeof *is_excused);
     EACH(row, *edited)
-        is_excused[(*row)->index] = causes_avoid_changes(report_blame(report, *row), code_edits);
+        is_excused[(*row)->index] = causes_avoid_changes(report_blame(report, *row), code_edits, test_edits);
     struct verdict *verdict = verdict_copy(report->verdict);
     EACH(row, verdict->rows) {
         if (is_excused[(*row)->index]) {
@@ -140,5 +141,5 @@ void held_report_revise(struct report *report, const struct held_runs *plan,
     }
     verdict_conclude_again(verdict);
     report->verdict = verdict;
-    add_notes(report, &review, changes, lacks_added);
+    add_notes(report, &review, changes, left_out);
 }

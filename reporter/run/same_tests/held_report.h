@@ -10,8 +10,8 @@ rows held_report_edited_rises(const struct report *report, const struct held_run
                               const struct test_changes *changes);
 
 /* Excuses those of the `edited` rows that have no cause in `code_hunks`, in a revised verdict. Then it lists
- * the tests that do more or that were not held. `lacks_added` tells that the third tree did not have the test
- * files that head adds. */
+ * the tests that do more or that were not held. `left_out` are the added test files that the third tree did
+ * not have. */
 void held_report_revise(struct report *report, const struct held_runs *plan,
                         const struct test_changes *changes, const rows *edited,
-                        const struct hunks *code_hunks, bool lacks_added);
+                        const struct hunks *code_hunks, const strings *left_out);

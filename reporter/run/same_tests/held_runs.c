@@ -74,6 +74,14 @@ static void find_renames(struct held_runs *plan)
     plan->renames = renames_find(names, plan->test_hunks);
 }
 
+static bool is_extended(const struct held_runs *plan, const char *key)
+{
+    const struct window *third = map_get(&plan->held, key), *head = map_get(&plan->of_head, key);
+    return plan->repeats_extended && third && head && head->test && !head->owner && !head->problem &&
+           (head->figures.allocs > third->figures.allocs || head->figures.bytes > third->figures.bytes ||
+            head->figures.net > third->figures.net);
+}
+
 static bool is_selected(const struct map *selected, const struct window *window)
 {
     return !selected || (window->test && map_get(selected, window->test->window));
@@ -87,9 +95,11 @@ static bool needs_tree(const struct held_runs *plan, const struct ab_session *se
         EACH(name, *session->selected)
             *map_slot(&names, *name) = &names;
     bool is_needed = !is_third && plan->third_has_failures;
-    EACH(window, plan->first[is_third ? BASE : HEAD]->windows)
-        is_needed |= (map_get(&plan->held, (*window)->name.key) != NULL) == is_third &&
+    EACH(window, plan->first[is_third ? BASE : HEAD]->windows) {
+        const char *key = (*window)->name.key;
+        is_needed |= ((map_get(&plan->held, key) != NULL) == is_third || is_extended(plan, key)) &&
                      is_selected(session->selected ? &names : NULL, *window);
+    }
     map_free(&names);
     return is_needed;
 }
@@ -105,7 +115,12 @@ static void add_windows_of_head(const struct held_runs *plan, const struct run *
     EACH(each, head->windows) {
         struct window *window = *each;
         const char *old_key = map_get(&plan->renames, window->name.key);
-        if (old_key) {
+        if (is_extended(plan, window->name.key)) {
+            window = mem_copy(window, sizeof *window);
+            window->name.full = window->name.key = text_format("%s@head", window->name.key);
+            window->test = mem_copy(window->test, sizeof *window->test);
+            window->test->identity = window->name.key;
+        } else if (old_key) {
             window = mem_copy(window, sizeof *window);
             window->name.key = old_key;
         }

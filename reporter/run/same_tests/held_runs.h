@@ -9,6 +9,9 @@ struct held_runs {
     struct ab_side third;    /* zeroed if no test file is held; without `idle_path` if it does not build */
     const char *reused_dump; /* base's first run, if it was recorded earlier; or NULL */
     const struct hunks *test_hunks; /* what the change does to the tests */
+    /* A held test that allocates more as head has it also becomes a new window, NAME@head, so that its waste
+     * on changed lines is found. */
+    bool repeats_extended;
 
     /* The first round fills in the rest. The maps hold windows of the first runs, by their keys. */
     const struct run *first[SIDES];

@@ -1,8 +1,9 @@
-/* Makes the two git trees in a temporary index, by undoing the changes to test files one kind at a time. */
+/* Makes the git trees in a temporary index, by undoing the changes to test files one kind at a time. */
 #include "run/same_tests/test_changes.h"
 
 #include "base/files.h"
 #include "base/text.h"
+#include "explain/source/outline.h"
 #include "run/git/index_flags.h"
 #include "run/git/run.h"
 #include "run/same_tests/rust_tests.h"
@@ -24,7 +25,7 @@ struct split {
     const struct checkout *sides[SIDES];
     const char *scratch_file;
     struct test_changes *result;
-    strings to_restore, to_remove;
+    strings to_restore, to_remove, data_to_remove;
 };
 
 static struct error *list_matches(const struct tree *tree, const char *prefix, const strings *pathspecs,
@@ -118,6 +119,10 @@ static struct error *hold(struct split *split, const struct file_change *change)
         return NULL;
     PUSH(split->to_remove, new);
     PUSH(split->result->added, whole_path(split, new));
+    if (!outline_read(new, "")) {
+        PUSH(split->data_to_remove, new);
+        PUSH(split->result->added_data, whole_path(split, new));
+    }
     /* A renamed file gets base's text under both names, since the build may ask for either. */
     return is_test_file(split, old) ? put_blob(split, change->modes[BASE], change->blobs[BASE], new) : NULL;
 }
@@ -131,15 +136,19 @@ static struct error *reset_to_base(const struct split *split, const strings *pat
     return git(repository, tree, "write-tree", NULL);
 }
 
-static struct error *split_checkout(struct split *split, struct checkout *held,
-                                    struct checkout *without_tests)
+/* `index` is that of the checkout in each tree. */
+static struct error *split_checkout(struct split *split, uint32_t index)
 {
+    struct checkout *held = &split->result->held.checkouts.at[index],
+                    *without_data = &split->result->without_data.checkouts.at[index],
+                    *without_tests = &split->result->without_tests.checkouts.at[index];
     file_changes changes = {0};
     TRY(list_changes(split, &changes));
     TRY(git(held->repository, NULL, "-c", NOT_SPARSE, "read-tree", held->files, NULL));
     EACH(change, changes)
         TRY(hold(split, change));
     TRY(reset_to_base(split, &split->to_restore, &held->files));
+    TRY(reset_to_base(split, &split->data_to_remove, &without_data->files));
     EACH(change, changes)
         if (!change->paths[BASE] && is_rust_source(split, change))
             TRY(restore_rust_tests(split, change));
@@ -157,7 +166,9 @@ static struct tree copy_of(const struct tree *tree, const char *path)
 struct error *test_changes_find(const struct tree *base, const struct tree *head, const strings *pathspecs,
                                 const char *prefix, const char *path, struct test_changes *changes)
 {
-    *changes = (struct test_changes){.held = copy_of(head, path), .without_tests = copy_of(head, path)};
+    *changes = (struct test_changes){.held = copy_of(head, path),
+                                     .without_data = copy_of(head, path),
+                                     .without_tests = copy_of(head, path)};
     struct map test_files = {0};
     if (pathspecs->count > 0) {
         TRY(list_matches(base, prefix, pathspecs, &test_files));
@@ -172,8 +183,7 @@ struct error *test_changes_find(const struct tree *base, const struct tree *head
                               text_format("%s.text", path),
                               .result = changes};
         if (old && !text_same(old->files, new->files))
-            error = split_checkout(&split, &changes->held.checkouts.at[i],
-                                   &changes->without_tests.checkouts.at[i]);
+            error = split_checkout(&split, i);
     }
     unsetenv("GIT_INDEX_FILE");
     return error;

@@ -6,8 +6,10 @@
 #include "cli/commands/interleaved.h"
 #include "explain/blame/causes.h"
 #include "explain/source/outline.h"
+#include "run/git/run.h"
 #include "run/same_tests/held_report.h"
 
+#include <string.h>
 #include <unistd.h>
 
 struct job {
@@ -27,11 +29,16 @@ static bool is_compiled_alone(const char *path)
     return false;
 }
 
-/* Many makefiles do not list the headers that a test includes, and would keep an object that has head's. */
+/* Many makefiles do not list the files that a test includes, and would keep an object that has head's. */
 static bool can_build_on_head(const struct job *job)
 {
+    const char *included = "";
+    /* It fails if nothing matches. */
+    (void)!git(job->request->trees[HEAD]->path, &included, "grep", "-hIE",
+               "# *include.*\\.(c|cc|cpp|cxx)[\">]", NULL);
     EACH(path, job->changes.edited)
-        if (!is_compiled_alone(*path) && (outline_read(*path, "") || text_ends(*path, ".def")))
+        if (is_compiled_alone(*path) ? strstr(included, basename(*path)) != NULL
+                                     : outline_read(*path, "") || text_ends(*path, ".def"))
             return false;
     return true;
 }
@@ -75,6 +82,19 @@ static struct hunks *hunks_for(const struct job *job, bool has_third)
     return hunks;
 }
 
+/* What a test's own new lines ask for is not the project's waste. A leak stays, since its real cause may be a
+ * function that is in no stack. */
+static void drop_waste_of_tests(const struct blame *blame, const struct hunks *code_hunks)
+{
+    EACH(each, blame->origins) {
+        struct origin *origin = *each;
+        const struct edit *edit = origin_changed_line(origin);
+        if (edit && origin->waste && !origin->waste[WASTE_LEAK].example &&
+            !hunks_find(code_hunks, edit->side, edit->path, edit->line))
+            origin->waste = NULL;
+    }
+}
+
 /* These rows ran other test code than base did, so only the whole diff can tell what made them rise. Both
  * explanations are made here, since they must share one table of functions. */
 static struct error *explain_with_test_edits(const struct job *job, const rows *edited, struct report *report)
@@ -89,8 +109,10 @@ static struct error *explain_with_test_edits(const struct job *job, const rows *
     struct explanation explanation = blame_verdict(report->verdict, sides, &options);
     options.hunks = whole;
     const struct explanation with_tests = blame_verdict(report->verdict, sides, &options);
-    EACH(row, *edited)
+    EACH(row, *edited) {
         explanation.blames[(*row)->index] = explanation_blame(&with_tests, *row);
+        drop_waste_of_tests(explanation.blames[(*row)->index], job->code_hunks);
+    }
     explanation.causes = causes_find(report->verdict, explanation.blames);
     report->explanation = explanation;
     return NULL;
@@ -109,7 +131,10 @@ static bool holds_every_regression(const struct held_runs *plan, const struct ve
 static struct error *compare_with(const struct job *job, struct ab_session session, const struct tree *third,
                                   struct report **result)
 {
-    struct held_runs plan = {.reused_dump = job->request->reused_dump, .test_hunks = job->test_hunks};
+    const struct test_changes *changes = &job->changes;
+    struct held_runs plan = {.reused_dump = job->request->reused_dump,
+                             .test_hunks = job->test_hunks,
+                             .repeats_extended = job->request->options->rules.gates_waste};
     if (third)
         plan.third = workspace_side(job->workspace, third);
     if (third || job->changes.edited.count > 0)
@@ -128,8 +153,10 @@ static struct error *compare_with(const struct job *job, struct ab_session sessi
     const rows edited = held_report_edited_rises(report, &plan, &job->changes);
     if (edited.count > 0)
         TRY(explain_with_test_edits(job, &edited, report));
-    held_report_revise(report, &plan, &job->changes, &edited, job->code_hunks,
-                       third && third != &job->changes.held);
+    const strings *left_out = third == &changes->without_data    ? &changes->added_data
+                              : third && third != &changes->held ? &changes->added
+                                                                 : &(strings){0};
+    held_report_revise(report, &plan, changes, &edited, job->code_hunks, left_out);
     return NULL;
 }
 
@@ -163,9 +190,13 @@ struct error *same_tests_compare(struct workspace *workspace, const struct chang
     if (is_built || changes->edited.count == 0)
         TRY(compare_with(&job, *session, is_built ? &changes->held : NULL, report));
     /* A new data file may give an old test more to do, and a new source file may clash with a held one. */
-    if (changes->added.count > 0 && (!*report || (*report)->verdict->result == RESULT_REGRESSED) &&
-        !build_third(&job, &changes->without_tests))
-        return compare_with(&job, *session, &changes->without_tests, report);
+    if (changes->added.count > 0 && (!*report || (*report)->verdict->result == RESULT_REGRESSED)) {
+        if (!build_third(&job, &changes->without_tests))
+            return compare_with(&job, *session, &changes->without_tests, report);
+        /* The build may name the new source files. */
+        if (*report && changes->added_data.count > 0 && !build_third(&job, &changes->without_data))
+            return compare_with(&job, *session, &changes->without_data, report);
+    }
     TRY(subprocess_check_stop());
     return *report ? NULL : compare_with(&job, *session, NULL, report);
 }
