@@ -176,11 +176,14 @@ rename_api() {
 @test "same tests: Rust's test items are held, and the code around them keeps its lines" {
     printf '%s\n' '#[cfg(test)]' 'mod checks {' '    #[test]' '    fn one() { super::work(1); }' \
         '    #[test]' '    fn two() { super::other(); }' '}' \
-        'pub fn work(n: u8) { for i in 0..n { std::hint::black_box(vec![i]); } }' 'pub fn other() {' '}' >lib.rs
+        'pub fn work(n: u8) { for i in 0..n { std::hint::black_box(vec![i]); } }' 'pub fn other() {' '}' \
+        '#[cfg(test)] mod mock;' >lib.rs
+    echo 'pub fn a() {}' >mock.rs
     commit
     sed -i 's/work(1);/\n\nwork(50);\n/; s/^pub fn other() {/&\n    std::hint::black_box(vec![1u8; 9]);/' lib.rs
+    echo 'pub fn b() {}' >>mock.rs
     run -1 --separate-stderr allocdiff git HEAD --runs 1 --tests --build 'rustc -g --test lib.rs -o suite' --format json -- ./suite
     same "$(windows_where .regressed)" checks::two
-    same "$(jq -c '[.heldFiles, .causes[0].line]' <<<"$output")" "[[\"lib.rs\"],$(grep -n '; 9' lib.rs | cut -d: -f1)]"
+    same "$(jq -c '[.heldFiles, .causes[0].line]' <<<"$output")" "[[\"lib.rs\",\"mock.rs\"],$(grep -n '; 9' lib.rs | cut -d: -f1)]"
     has "$(notes)" 'checks::one (+49 allocs +49 B)'
 }

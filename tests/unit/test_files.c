@@ -62,6 +62,14 @@ static void other_code_keeps_its_lines(void **state)
                         "impl A {\n\n\n#[cfg(test)] fn t() -> u8 { 1 } }\nfn f() {}\n");
 }
 
+static void a_module_that_only_tests_use_is_found(void **state)
+{
+    (void)state;
+    static const char text[] = "mod real;\n#[cfg(test)]\npub(crate) mod mock;\n";
+    assert_true(rust_tests_declare_module(text, "mock"));
+    assert_false(rust_tests_declare_module(text, "real"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -69,6 +77,7 @@ int main(void)
         cmocka_unit_test(other_words_do_not),
         cmocka_unit_test(formatting_and_other_code_are_not_held),
         cmocka_unit_test(a_test_module_at_the_end_is_swapped_in_place),
+        cmocka_unit_test(a_module_that_only_tests_use_is_found),
         cmocka_unit_test(other_code_keeps_its_lines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

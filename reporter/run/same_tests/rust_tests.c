@@ -191,3 +191,12 @@ const char *rust_tests_restore(const char *base, const char *head)
     write_restored(out, &old, "");
     return writer_close(&writer);
 }
+
+bool rust_tests_declare_module(const char *text, const char *name)
+{
+    const items all = items_of(text);
+    EACH(item, all)
+        if (item->code && !*item->block && text_ends(item->code, text_format(" mod %s ;", name)))
+            return true;
+    return false;
+}

@@ -23,7 +23,7 @@ typedef VECTOR(struct file_change) file_changes;
 struct split {
     const struct map *test_files; /* by their paths in the whole tree; or NULL to go by names */
     const struct checkout *sides[SIDES];
-    const char *scratch_file;
+    const char *base_folder, *scratch_file;
     struct test_changes *result;
     strings to_restore, to_remove, data_to_remove;
 };
@@ -66,11 +66,32 @@ static const char *whole_path(const struct split *split, const char *path)
     return text_format("%s%s", split->sides[HEAD]->within, path);
 }
 
+/* Looks for the declaration of a Rust file's module, and of each module around that, in base's tree. */
+static bool is_in_test_module(const struct split *split, const char *path)
+{
+    static const char *const parents[] = {"/lib.rs", "/main.rs", "/mod.rs", ".rs"};
+    char *folder = text_copy_part(path, strlen(path) - strlen(".rs"));
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        for (size_t i = 0; i < LENGTH(parents); i++) {
+            char *text;
+            size_t length;
+            if (!file_read(text_format("%s/%s%s", split->base_folder, folder, parents[i]), SIZE_MAX, &text,
+                           &length) &&
+                rust_tests_declare_module(text, slash + 1))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_test_file(const struct split *split, const char *path)
 {
     if (!path)
         return false;
     path = whole_path(split, path);
+    if (text_ends(path, ".rs") && is_in_test_module(split, text_format("./%s", path)))
+        return true;
     return split->test_files ? map_get(split->test_files, path) != NULL : name_suggests_tests(path);
 }
 
@@ -180,6 +201,7 @@ struct error *test_changes_find(const struct tree *base, const struct tree *head
         const struct checkout *new = &head->checkouts.at[i], *old = tree_checkout_at(base, new->within);
         struct split split = {pathspecs->count > 0 ? &test_files : NULL,
                               {old, new},
+                              base->path,
                               text_format("%s.text", path),
                               .result = changes};
         if (old && !text_same(old->files, new->files))
