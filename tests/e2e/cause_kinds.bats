@@ -104,3 +104,23 @@ END
     same "$(json '[.causes[] | [.function, .allocsDelta, .windows]]' --gate waste)" '[["fresh",9,["added"]]]'
     same "$(json .causes)" '[]'
 }
+
+@test "an early return that skips a free is a leak, though only a new window reaches it" {
+    edit_of 's|/\* check \*/|if (size > 9) return;|
+        s|/\* call \*/|countalloc_begin("added"); work(20); work(20); countalloc_end("added", 1);|' <<'END'
+#include <countalloc.h>
+#include <stdlib.h>
+void work(int size)
+{
+    char *block = malloc(size);
+    /* check */
+    free(block);
+}
+int main(void)
+{
+    countalloc_begin("first"); work(1); countalloc_end("first", 1);
+    /* call */
+}
+END
+    same "$(json '[.regressed, [.causes[] | [.kind, .windows]]]' --gate waste)" '[true,[["leak",["added"]]]]'
+}

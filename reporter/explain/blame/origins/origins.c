@@ -75,22 +75,28 @@ static struct function_delta delta_of(struct job *job, const struct function_gro
         own->rank};
 }
 
-/* Drops the entries of a new test that are not at a changed line outside the tests. A leak may also be
- * allocated beneath such a line, since it is the caller that fails to free. */
-static void keep_changed_lines(const struct job *job, struct part *part)
+/* Whether an entry of a new test is the change's doing: its own line is edited, or it leaks and any function
+ * of its stack is, since an edit anywhere in one can skip a free. */
+static bool is_in_changed_code(const struct signed_site *entry)
+{
+    const bool leaks = entry->path && entry->path->change.leaked > 0;
+    if (entry->path)
+        EACH(call, entry->path->calls)
+            if ((call->frame->line_is_edited && (call->depth == 0 || leaks)) ||
+                (call->frame->function_is_edited && leaks))
+                return true;
+    return false;
+}
+
+static void keep_changed_code(struct part *part)
 {
     uint32_t kept = 0;
-    const bool leaks = part->change.leaked > 0;
     part->change = (struct change){0};
-    EACH(entry, part->entries) {
-        const struct suspect *suspect = suspect_of(entry);
-        const struct source_frame *source = cursor_source(entry->cursor);
-        if (suspect->kind == SUSPECT_IN_STACK && (suspect->call->depth == 0 || leaks) &&
-            frame_edit_of(job->sites->edits, HEAD, source)->line_is_edited) {
+    EACH(entry, part->entries)
+        if (is_in_changed_code(entry)) {
             part->change = change_sum(part->change, entry->change);
             part->entries.at[kept++] = *entry;
         }
-    }
     part->entries.count = kept;
 }
 
@@ -160,7 +166,7 @@ void origins_find(struct blame *blame, const struct signed_sites *sites, const f
     SORT(blame->deltas, largest_delta_first);
     EACH(part, job.parts)
         if (is_new_test)
-            keep_changed_lines(&job, part);
+            keep_changed_code(part);
     parts_cancel_moves(&job.parts, sites);
     SORT(job.parts, by_place);
     for (size_t first = 0, end = 0; first < job.parts.count; first = end) {
