@@ -11,6 +11,7 @@
 struct function_rise {
     const char *function;
     int64_t amounts[SITE_AXES];           /* zero on an axis that is not gated */
+    long double noise[SITE_AXES];         /* by which unstable windows may exceed an accepted amount */
     const struct acceptance *accepted_by; /* or NULL */
     bool fails;
     const char *accept_value; /* such as "parse +4 allocs +18 B" */

@@ -139,6 +139,16 @@ accept_lines() {
     has "${lines[0]}" ": more memory held"
 }
 
+@test "an accept line holds in an unstable window, give or take its range" {
+    local n
+    for n in 1 2 3; do
+        recorded base.$n.dump COPIES=$n
+        recorded head.$n.dump COPIES=$n ITEMS=$((99 + n))
+    done
+    run -0 allocdiff --base base.*.dump --head head.*.dump --gate allocs --accept 'make_items +100 allocs'
+    run -1 allocdiff --base base.*.dump --head head.*.dump --gate allocs --accept 'make_items +90 allocs'
+}
+
 @test "an accepted cause is left out of the total" {
     judged 0 'ITEMS=900 COPIES=1' --gate waste --accept 'make_items +900 allocs +14400 B'
     has "${lines[0]}" "1 accepted"
@@ -232,4 +242,19 @@ accept_lines() {
     sed -i 's/^    const size_t size = .*/&\n    memset(malloc(1), 0, 1);/' inventory.c
     run -1 "${gate[@]}" -- ./inventory
     has "${lines[0]}" "a leak"
+}
+
+@test "a leak on a new line fails though only a new test executable reaches it" {
+    git init -q -b main project && cd project
+    mkdir tests
+    printf '#include <string.h>\nint length(const char *text) { return (int)strlen(text); }\n' >lib.c
+    echo 'int length(const char *); void test_old(void) { length("a"); } int main(void) { test_old(); }' >tests/old.c
+    commit && git checkout -q -b topic
+    echo 'int first(const char *text) { char *copy = strdup(text); return copy[0]; }' >>lib.c
+    echo 'int first(const char *); void test_new(void) { first("a"); } int main(void) { test_new(); }' >tests/new.c
+    # shellcheck disable=SC2016 # these shells expand the words
+    run -1 allocdiff git main --runs 1 --gate waste --tests='test_*' \
+        --build 'for t in tests/*.c; do gcc -g $t lib.c -o $t.run; done' -- sh -c 'for t in tests/*.run; do $t; done'
+    has "${lines[0]}" ": a leak"
+    same "$(accept_lines)" "Allocdiff-Accept: first +1 allocs +2 B +2 B held"
 }

@@ -79,7 +79,8 @@ static bool fails_on_axis(const struct pass *pass, const struct row *row, const 
         !(is_exact_on(pass->rules, axis) || (has_sites && pass->total_fails[axis])))
         return false;
     if (has_sites && pass->decision && shares_accepted(list, axis) > 0 &&
-        change_left(pass, row, list, axis) <= fabsl(row_base(row, axis)) * pass->rules->alloc_threshold / 100)
+        change_left(pass, row, list, axis) - shares_noise(row, axis) <=
+            fabsl(row_base(row, axis)) * pass->rules->alloc_threshold / 100)
         return false;
     if (pass->decision && has_sites)
         EACH(share, *list)
@@ -205,6 +206,8 @@ struct error *gate_decide(const struct verdict *first_verdict, const struct expl
                          : why_no_stacks ? why_no_stacks
                                          : "record both sides with --stacks=waste");
     }
+    if (why_no_stacks && rules->gates_waste && first_verdict->counts.added > 0)
+        return error_new("--gate waste could not search the new windows for waste: %s", why_no_stacks);
     struct verdict *verdict = verdict_copy(first_verdict);
     const struct rise_table table = shares_find(verdict, explanation);
     struct decision *decision = NEW(struct decision, verdict, table.by_function, .totals = totals_of(verdict),

@@ -21,6 +21,16 @@ long double shares_accepted(const shares *list, enum axis axis)
     return sum;
 }
 
+long double shares_noise(const struct row *row, enum axis axis)
+{
+    const struct range *ranges = row->axes[axis].ranges;
+    if (!ranges)
+        return 0;
+    return (amount_change(ranges[BASE].low, ranges[BASE].high) +
+            amount_change(ranges[HEAD].low, ranges[HEAD].high)) *
+           (long double)row->axes[axis].amounts[HEAD].ops;
+}
+
 static struct function_rise *rise_named(struct rise_table *table, const char *function)
 {
     void **slot = map_slot(&table->by_function, function);
@@ -45,7 +55,8 @@ static void add_rest(struct rise_table *table, const struct row *row)
     struct share rest = {0};
     bool is_needed = false;
     EACH_SITE_AXIS(axis) {
-        long double left = row->axes[axis].status == STATUS_REGRESSED ? row_change(row, axis) : 0;
+        long double left =
+            row->axes[axis].status == STATUS_REGRESSED ? row_change(row, axis) - shares_noise(row, axis) : 0;
         EACH(share, *list)
             left -= share->amounts[axis];
         rest.amounts[axis] = left > ROUNDING ? left : 0;
@@ -77,7 +88,8 @@ static const struct acceptance *find_acceptance(const struct rules *rules, const
     EACH(acceptance, rules->acceptances) {
         bool covers_all = acceptance_names(acceptance, rise->function);
         for (size_t axis = 0; axis < SITE_AXES && acceptance_names(acceptance, rise->function); axis++) {
-            is_covered[axis] |= rise->amounts[axis] <= acceptance->amounts[axis];
+            is_covered[axis] |= (long double)rise->amounts[axis] - rise->noise[axis] <=
+                                (long double)acceptance->amounts[axis];
             covers_all &= is_covered[axis];
         }
         if (covers_all)
@@ -102,6 +114,7 @@ static void sum_rises(struct rise_table *table, const struct verdict *verdict)
                 if (verdict->budget ? (*row)->axes[axis].status == STATUS_NONE : !verdict->rules->gates[axis])
                     continue;
                 sums->amounts[axis] += share->amounts[axis];
+                share->rise->noise[axis] += share->amounts[axis] > 0 ? shares_noise(*row, axis) : 0;
                 /* A leak is held even if its window frees as much of something else. */
                 const long double amount = fmaxl(sums->amounts[axis], axis == AXIS_NET ? sums->leaked : 0);
                 share->rise->amounts[axis] = (int64_t)fminl(ceill(amount - ROUNDING), 0x1p62L);

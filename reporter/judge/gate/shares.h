@@ -23,5 +23,9 @@ struct rise_table shares_find(const struct verdict *verdict, const struct explan
 /* The sum of the shares that are accepted. */
 long double shares_accepted(const shares *list, enum axis axis);
 
+/* How far the change of an unstable window may be off: the widths of its two ranges. It is 0 for a steady
+ * window. */
+long double shares_noise(const struct row *row, enum axis axis);
+
 /* Whether the acceptance has amounts, and is for that function. */
 bool acceptance_names(const struct acceptance *acceptance, const char *function);

@@ -51,6 +51,7 @@ struct error *ab_side_record(const struct recorder *recorder, const struct ab_se
     struct run_request request = ab_side->request;
     request.quiet = true;
     request.title = name;
+    request.is_partial = session->is_partial;
     request.dump = text_format("%s/%s%s.%zu.dump", round ? session->folder : recorder->scratch,
                                session->label, name, round);
     *recording = (struct recording){0};

@@ -130,8 +130,9 @@ static struct error *complete(const struct recorder *recorder, const struct run_
     const hook_request_list requests = functions_review(recording->run, true);
     TRY(inlined_records_append(request->dump, &requests));
     TRY(dump_file_finish(request->dump, subprocess_stop_signal()));
-    TRY(recorder->settings.tests ? check_tests_found(recording->run, &recorder->settings.test_globs)
-                                 : run_check_measured(recording->run));
+    TRY(recorder->settings.tests && !request->is_partial
+            ? check_tests_found(recording->run, &recorder->settings.test_globs)
+            : run_check_measured(recording->run));
     return recording->run->no_stacks ? error_new("%s: %s", request->dump, recording->run->no_stacks) : NULL;
 }
 

@@ -25,6 +25,7 @@ struct run_request {
     bool under_shell;   /* the arguments are `sh -c COMMAND`, and that shell is not to be counted */
     const char *folder; /* or NULL */
     bool quiet;         /* no input, and output only kept for when it fails */
+    bool is_partial;    /* only some tests are to run again, and this side may have none of them */
     const char *dump;
     const char *title; /* for the line that shows progress, or NULL */
     int input;         /* the descriptor that it reads, or 0 for allocdiff's own */
