@@ -8,13 +8,18 @@ cross() {
 }
 
 setup_file() {
+    export ARM=$BATS_FILE_TMPDIR QEMU_LD_PREFIX=/usr/aarch64-linux-gnu MISSING=
     for tool in aarch64-linux-gnu-gcc qemu-aarch64; do
-        command -v $tool >/dev/null || skip "$tool is not installed"
+        command -v $tool >/dev/null || { MISSING=$tool && return; }
     done
-    [[ -e $UNPACKED/usr/lib/aarch64-linux-gnu ]] || skip "libunwind for aarch64 is not unpacked: make setup test"
-    export ARM=$BATS_FILE_TMPDIR QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+    [[ -e $UNPACKED/usr/lib/aarch64-linux-gnu ]] || { MISSING='libunwind for aarch64' && return; }
     make -s -C "$ROOT" BUILD="$ARM" CC=aarch64-linux-gnu-gcc CFLAGS='-O1 -mbranch-protection=standard' CPPFLAGS= \
         LDFLAGS= DEMANGLER=no "$ARM/libcountalloc.so"
+}
+
+setup() {
+    [[ -z $MISSING ]] || skip "$MISSING is not installed"
+    cd "$BATS_TEST_TMPDIR" || return
 }
 
 # emulate LIBRARY PROGRAM...: on a processor that signs with a quick algorithm.
