@@ -1,4 +1,5 @@
-/* Pairs each of base's windows with the one of head that has the same key. */
+/* Pairs each of base's windows with the one of head that has the same key. Under `git`, it also marks the
+ * rows of tools such as the compiler, which cannot fail. */
 #pragma once
 
 #include "model/verdict.h"
