@@ -57,8 +57,11 @@ static void add_roots(const void *pages, size_t size, int flags, uintptr_t calle
 
 static void note_mmap(const void *pages, size_t size, int protection, int flags, uintptr_t caller)
 {
-    if (UNLIKELY(config.waste) && flags & MAP_FIXED && pages != MAP_FAILED)
+    if (UNLIKELY(config.waste) && flags & MAP_FIXED && pages != MAP_FAILED) {
         roots_remove_mapping(pages, size);
+        if (!(protection & PROT_READ))
+            waste_protected(pages, size);
+    }
     if (flags & MAP_ANONYMOUS || protection & PROT_WRITE)
         add_roots(pages, size, flags, caller);
     if (!(flags & MAP_ANONYMOUS))

@@ -2,11 +2,14 @@
 #include "waste/copies.h"
 
 #include "elf/got.h"
+#include "runtime/address_space.h"
 #include "runtime/next.h"
+#include "waste/leaks.h"
 #include "waste/roots.h"
 #include "waste/waste.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <wchar.h>
@@ -44,12 +47,14 @@ typedef void *real_function(void *, const void *, size_t, size_t);
 COPYING_FUNCTIONS(X) // NOLINT(bugprone-reserved-identifier)
 #undef X
 
-static real_function *real_munmap, *real_mprotect;
+static real_function *real_munmap, *real_mprotect, *real_shmat;
 
 static void *replace_munmap(void *start, const void *size, size_t third, size_t fourth)
 {
-    if (!tls.mode)
+    if (!(tls.mode & (MODE_PRIVATE | MODE_NESTED))) {
         roots_remove_mapping(start, (size_t)size);
+        waste_protected(start, (size_t)size);
+    }
     return real_munmap(start, size, third, fourth);
 }
 
@@ -57,7 +62,22 @@ static void *replace_mprotect(void *start, const void *size, size_t protection, 
 {
     if (!(protection & PROT_READ))
         waste_protected(start, (size_t)size);
+    /* A file that was mapped read-only can hold pointers from now on. */
+    if (protection & PROT_WRITE && !(tls.mode & (MODE_PRIVATE | MODE_NESTED)) &&
+        !blocks_find((uintptr_t)start)) {
+        roots_remove_mapping(start, (size_t)size);
+        roots_add_mapping(start, (size_t)size);
+    }
     return real_mprotect(start, size, protection, fourth);
+}
+
+static void *replace_shmat(void *id, const void *wanted, size_t flags, size_t fourth)
+{
+    void *start = real_shmat(id, wanted, flags, fourth);
+    struct address_range mapping;
+    if (address_space_find((uintptr_t)start, &mapping))
+        roots_add_mapping(start, mapping.end - (uintptr_t)start);
+    return start;
 }
 
 static const struct {
@@ -65,23 +85,40 @@ static const struct {
     real_function *replacement, **real;
 } functions[] = {
 #define X(name, real, length) {#name, #real, replace_##name, &real_##name},
-    COPYING_FUNCTIONS(X) X(munmap, munmap, 0) X(mprotect, mprotect, 0)
+    COPYING_FUNCTIONS(X) X(munmap, munmap, 0) X(mprotect, mprotect, 0) X(shmat, shmat, 0)
 #undef X
 };
 
+/* A program may define one of these itself, as a test's mock does, and its libraries must then call that. An
+ * undefined symbol is only the PLT entry of a program that was built without PIE. */
+static bool is_replaced_by_program(const char *name)
+{
+    const void *first = next_lookup(RTLD_DEFAULT, name);
+    Dl_info info;
+    const Elf64_Sym *symbol = NULL;
+    return first != next_lookup(RTLD_NEXT, name) &&
+           !(dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+             symbol->st_shndx == SHN_UNDEF);
+}
+
 void copies_prepare(void)
 {
-    if (real_mprotect)
+    static bool is_prepared;
+    if (is_prepared)
         return;
+    is_prepared = true;
     const struct mode_saved saved = mode_enter(MODE_PRIVATE);
     for (size_t i = 0; i < LENGTH(functions); i++)
-        *functions[i].real = (real_function *)next_lookup(RTLD_NEXT, functions[i].real_name);
+        if (!is_replaced_by_program(functions[i].name))
+            *functions[i].real = (real_function *)next_lookup(RTLD_NEXT, functions[i].real_name);
     mode_leave(saved);
 }
 
 static void *replacement_for(const char *name, void *unused)
 {
     (void)unused;
+    if (strcmp(name, "malloc_usable_size") == 0)
+        leaks_scan_slack();
     for (size_t i = 0; i < LENGTH(functions); i++)
         if (strcmp(name, functions[i].name) == 0 && *functions[i].real)
             return (void *)functions[i].replacement;

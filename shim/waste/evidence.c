@@ -35,8 +35,8 @@ unsigned evidence_of_contents(const struct block *block, struct site *site, size
     __atomic_store_n(last_hash, hash, __ATOMIC_RELAXED);
     if (block->is_filled && end == 0)
         return SEEN_UNWRITTEN;
-    return (is_same && holds_plain_data(block->start, end) ? SEEN_REPEATED : 0) |
-           (block->is_filled && end < size - end ? SEEN_OVERSIZED : 0);
+    return (is_same && holds_plain_data(block->start, end) ? SEEN_REPEATED : 0U) |
+           (block->is_filled && end < size - end ? SEEN_OVERSIZED : 0U);
 }
 
 static bool has_copied_bytes(const struct block *block, size_t offset, const struct copy *copy)

@@ -18,14 +18,16 @@ enum {
     /* In a range this large, only resident pages are read. Smaller ones are read whole, in case of swap. */
     SPARSE_SIZE = 32 << 20,
     MOST_LOADER_FRAMES = 1024,
+    QUIET_SCANS = 3,
+    MOST_SCANS = 20,
 };
 
 static struct {
     struct block **pending; /* marked, but not yet scanned */
-    size_t pending_count, pending_capacity;
+    size_t pending_count, pending_capacity, unreached;
     uint32_t loader_frames[MOST_LOADER_FRAMES];
     size_t loader_frame_count;
-    bool misses_frees, has_own_blocks, is_complete;
+    bool misses_frees, uses_slack, has_own_blocks, is_complete;
     struct tally tally;
 } search;
 
@@ -87,10 +89,15 @@ static void scan_pending(void)
     while (search.pending_count > 0) {
         const struct block *block = search.pending[--search.pending_count];
         const char *start = LOAD_ACQUIRE(block->start);
-        if (start && (block->flags & BLOCK_IS_GUARDED || block_size(block) >= SPARSE_SIZE))
-            scan_range((uintptr_t)start, (uintptr_t)start + block_size(block), false);
+        /* glibc rounds a size up to 8 more than a multiple of 16, and to at least 24. */
+        const size_t asked = block_size(block), usable = asked < 24 ? 24 : ((asked + 7) & -(size_t)16) + 8;
+        const size_t size = search.uses_slack ? usable : asked;
+        const bool leaves_page =
+            ((uintptr_t)start + asked - 1) >> PAGE_SHIFT != ((uintptr_t)start + size - 1) >> PAGE_SHIFT;
+        if (start && (block->flags & BLOCK_IS_GUARDED || size >= SPARSE_SIZE || leaves_page))
+            scan_range((uintptr_t)start, (uintptr_t)start + size, false);
         else if (start)
-            scan_words(start, block_size(block), false);
+            scan_words(start, size, false);
     }
 }
 
@@ -138,7 +145,7 @@ static void count_block(struct block *block)
         observation.seen = SEEN_LOST;
     else if (!(block->flags & BLOCK_IS_GUARDED))
         observation.seen = evidence_of_contents(block, site, &written) |
-                           (block_size(block) <= BULK_SIZE_LIMIT ? SEEN_IN_BULK : 0);
+                           (block_size(block) <= BULK_SIZE_LIMIT ? SEEN_IN_BULK : 0U);
     if (block->is_movable && observation.seen != SEEN_LOST) {
         observation.seen |= evidence_of_copy(block, written);
         observation.original = block->copy->stack;
@@ -154,6 +161,34 @@ static void each_block(void (*visit)(struct block *))
             blocks_each(&thread->waste->blocks, visit);
 }
 
+static void push_if_reached(struct block *block)
+{
+    if (block->flags & BLOCK_IS_REACHED)
+        push(block);
+    else
+        search.unreached++;
+}
+
+/* A thread that is still running can move a pointer to memory that has been scanned already. So while some
+ * blocks are unmarked, the scan is repeated, until several in a row have marked no more. */
+static void mark(const struct link_map *allocator)
+{
+    for (size_t quiet = 0, before = 0, scans = 0; quiet < QUIET_SCANS && scans < MOST_SCANS; scans++) {
+        bool has_other_threads = false;
+        const bool has_all_roots = roots_each(allocator, scan_range, &has_other_threads);
+        scan_pending();
+        search.is_complete &= has_all_roots;
+        if (!has_other_threads)
+            return;
+        search.unreached = 0;
+        each_block(push_if_reached);
+        if (search.unreached == 0)
+            return;
+        quiet = search.unreached == before ? quiet + 1 : 0;
+        before = search.unreached;
+    }
+}
+
 static void find_under_lock(void *allocator)
 {
     if (!waste_stop())
@@ -167,9 +202,7 @@ static void find_under_lock(void *allocator)
     find_loader_frames();
     each_block(prepare_block);
     if (search.has_own_blocks) {
-        const bool has_all_roots = roots_each(allocator, scan_range);
-        scan_pending();
-        search.is_complete &= has_all_roots;
+        mark(allocator);
         each_block(count_block);
     }
     pages_unmap(search.pending, search.pending_capacity * sizeof *search.pending);
@@ -178,6 +211,11 @@ static void find_under_lock(void *allocator)
 void leaks_find(const struct link_map *allocator)
 {
     lock_run(find_under_lock, (void *)allocator);
+}
+
+void leaks_scan_slack(void)
+{
+    search.uses_slack = true;
 }
 
 void leaks_give_up(void)

@@ -14,6 +14,7 @@
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <pthread.h>
+#include <time.h>
 #include <unistd.h>
 
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): an address in the main stack
@@ -24,8 +25,10 @@ enum { ROBUST_HEAD_OFFSET = 0x2e0, TLS_IS_BELOW_DESCRIPTOR = true };
 enum { ROBUST_HEAD_OFFSET = 0xe0, TLS_IS_BELOW_DESCRIPTOR = false };
 #endif
 
-/* The part of a descriptor that has the thread's pointers, and the spare static TLS that dlopen may use. */
-enum { DESCRIPTOR_SIZE = 2048, TLS_SURPLUS = 2048 };
+/* At least the size of a descriptor, and the spare static TLS that dlopen may use. */
+enum { DESCRIPTOR_SIZE = 2560, TLS_SURPLUS = 2048 };
+
+enum { MAIN_STACK_REACH = 64 << 20 };
 
 struct mapped_range {
     uintptr_t start, end;
@@ -125,6 +128,12 @@ static NOINLINE uintptr_t visit_registers(const struct link_map *libc, root_visi
     static struct walk walk;
     cpu_capture(&walk.captured);
     walk_from_registers(&walk, WALK_DEPTH_LIMIT);
+    /* A coroutine's stack, whose outermost frame is libc's, or a signal stack may be an array in the main
+     * one. Live frames then lie below it as well, and 0 is returned. */
+    bool has_switched = walk.frame_count > 0 && walk.found[walk.frame_count - 1]->module &&
+                        walk.found[walk.frame_count - 1]->module->map == libc;
+    for (size_t i = 0; i < walk.frame_count; i++)
+        has_switched |= walk.found[i]->rule.is_signal_frame;
     size_t depth = 0;
     while (
         depth + 1 < walk.frame_count &&
@@ -137,7 +146,8 @@ static NOINLINE uintptr_t visit_registers(const struct link_map *libc, root_visi
         if (walk.registers.known >> number & 1)
             visit(place, place + sizeof place, false);
     }
-    return walk.registers.at[REGISTER_SP];
+    const uintptr_t live = walk.registers.at[REGISTER_SP];
+    return has_switched && (uintptr_t)__libc_stack_end - live < MAIN_STACK_REACH ? 0 : live;
 }
 
 /* `live` is the stack pointer of the calling thread, and 0 for another. That may be running, and its
@@ -162,7 +172,7 @@ static bool visit_thread(uintptr_t descriptor, bool is_main, uintptr_t live, siz
     return true;
 }
 
-static bool visit_other_thread(const char *name, size_t tls_size, root_visitor *visit)
+static bool visit_other_thread(const char *name, size_t tls_size, root_visitor *visit, bool *found_any)
 {
     long tid = 0;
     for (; *name >= '0' && *name <= '9'; name++)
@@ -170,15 +180,19 @@ static bool visit_other_thread(const char *name, size_t tls_size, root_visitor *
     if (tid == 0 || tid == SYS(gettid))
         return true;
     uintptr_t head = 0, head_size;
-    const long result = SYS(get_robust_list, tid, &head, &head_size);
-    /* Without a list, the thread has ended or has yet to start. */
+    *found_any = true;
+    long result;
+    /* Without a list, the thread has yet to start, which is waited for, or else it has ended. */
+    for (size_t tries = 0;
+         (result = SYS(get_robust_list, tid, &head, &head_size)) == 0 && !head && tries < 100; tries++)
+        SYS(nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
     if (result == -ESRCH || (result == 0 && !head))
         return true;
     return result == 0 && (visit_thread(head - ROBUST_HEAD_OFFSET, tid == SYS(getpid), 0, tls_size, visit) ||
                            SYS(tgkill, SYS(getpid), tid, 0) == -ESRCH);
 }
 
-static bool visit_other_threads(size_t tls_size, root_visitor *visit)
+static bool visit_other_threads(size_t tls_size, root_visitor *visit, bool *found_any)
 {
     const long fd = SYS(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
@@ -188,12 +202,13 @@ static bool visit_other_threads(size_t tls_size, root_visitor *visit)
     long length;
     while ((length = SYS(getdents64, fd, entries, sizeof entries)) > 0)
         for (const char *at = entries; at < entries + length; at += ((const struct dirent64 *)at)->d_reclen)
-            found_all &= visit_other_thread(((const struct dirent64 *)at)->d_name, tls_size, visit);
+            found_all &=
+                visit_other_thread(((const struct dirent64 *)at)->d_name, tls_size, visit, found_any);
     SYS(close, fd);
     return found_all && length == 0;
 }
 
-bool roots_each(const struct link_map *allocator, root_visitor *visit)
+bool roots_each(const struct link_map *allocator, root_visitor *visit, bool *has_other_threads)
 {
     const struct link_map *libc = module_at((uintptr_t)gnu_get_libc_version);
     const size_t tls_size = visit_modules(libc, allocator, visit);
@@ -210,5 +225,5 @@ bool roots_each(const struct link_map *allocator, root_visitor *visit)
 
     return visit_thread((uintptr_t)pthread_self(), SYS(gettid) == SYS(getpid), visit_registers(libc, visit),
                         tls_size, visit) &&
-           visit_other_threads(tls_size, visit);
+           visit_other_threads(tls_size, visit, has_other_threads);
 }

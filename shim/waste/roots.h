@@ -13,4 +13,4 @@ typedef void root_visitor(uintptr_t start, uintptr_t end, bool is_libc);
 
 /* Visits each range, some of which may not be readable. `allocator` is the library that provides malloc, or
  * NULL. Returns false if some thread's stack could not be found. Under the lock, as the process exits. */
-bool roots_each(const struct link_map *allocator, root_visitor *visit);
+bool roots_each(const struct link_map *allocator, root_visitor *visit, bool *has_other_threads);

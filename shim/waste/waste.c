@@ -53,6 +53,18 @@ INLINE void note_at_site(struct waste_thread *state, struct block *block, struct
         (struct recent_block){block, block->generation, at_site->frame};
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+/* The search for leaks holds the lock. */
+INLINE void wait_if_stopped(void)
+{
+    if (UNLIKELY(LOAD_ACQUIRE(is_stopped)))
+        lock_run(do_nothing, NULL);
+}
+
 void waste_allocated(struct thread *thread, const void *key, size_t size)
 {
     struct tracer *tracer = tracer_enter(thread);
@@ -69,6 +81,7 @@ void waste_allocated(struct thread *thread, const void *key, size_t size)
             note_at_site(state, block, tracer->sites.last_site);
     }
     tracer_leave(tracer);
+    wait_if_stopped();
 }
 
 void waste_uninitialised(struct thread *thread, void *block, size_t from)
@@ -120,26 +133,25 @@ void waste_copied(const void *destination, const void *source, size_t length)
     tracer_leave(tracer);
 }
 
+/* A range that was rounded down to a page may start between blocks. A page without any ends the search. */
 void waste_protected(const void *start, size_t length)
 {
-    for (size_t offset = 0; offset < length;) {
+    for (size_t offset = 0, gap = 0; offset < length && gap < 1 << PAGE_SHIFT;) {
         struct block *block = blocks_find((uintptr_t)start + offset);
-        if (!block)
-            return;
-        __atomic_or_fetch(&block->flags, BLOCK_IS_GUARDED, __ATOMIC_SEQ_CST);
-        offset = (size_t)(block->start - (const char *)start) + block_size(block) + (block_size(block) == 0);
+        const char *first = block ? LOAD_ACQUIRE(block->start) : NULL;
+        if (first) {
+            __atomic_or_fetch(&block->flags, BLOCK_IS_GUARDED, __ATOMIC_SEQ_CST);
+            const size_t end = (size_t)(first - (const char *)start) + block_size(block);
+            offset = end > offset ? (end - 1) & -sizeof end : offset;
+        }
+        gap = first ? 0 : gap + sizeof gap;
+        offset += sizeof offset;
     }
-}
-
-static void do_nothing(void *unused)
-{
-    (void)unused;
 }
 
 void waste_forget(struct thread *thread, const void *key, size_t size)
 {
-    if (UNLIKELY(LOAD_ACQUIRE(is_stopped)))
-        lock_run(do_nothing, NULL);
+    wait_if_stopped();
     struct block *block = blocks_remove(address_of(key), size, is_dense(key));
     if (UNLIKELY(!block))
         return;
@@ -250,7 +262,7 @@ INLINE void count_free(struct tracer *tracer, struct waste_thread *state, struct
         return;
     }
     const struct block *larger = take_larger_block(state, at_site->frame, block_size(block));
-    observation.seen |= (at_site->newest == block ? SEEN_NEWEST : 0) | (larger ? SEEN_OUTGROWN : 0);
+    observation.seen |= (at_site->newest == block ? SEEN_NEWEST : 0U) | (larger ? SEEN_OUTGROWN : 0U);
     observation.successor = larger ? stack_of(larger) : 0;
     observation.end = needs_end(at_site, observation.seen) ? tracer_find_stack(tracer, frame) : 0;
     at_site->has_freed = true;

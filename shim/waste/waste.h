@@ -56,8 +56,8 @@ void waste_copied(const void *destination, const void *source, size_t length);
 /* Tells that a range of addresses is about to become unreadable. */
 void waste_protected(const void *start, size_t length);
 
-/* From now on, a thread that frees a block waits for the lock first, and no free is counted. Under the lock.
- * Returns false if it has been called before. */
+/* From now on, a thread that allocates or frees waits for the lock first, and no free is counted. Under the
+ * lock. Returns false if it has been called before. */
 bool waste_stop(void);
 
 /* In a forked child. */

@@ -159,6 +159,24 @@ C
         '[[101,"Reserve 64 B at the start."],[100,"Ask for only as much as will be written."]]'
 }
 
+@test "a library still calls the program's own munmap, and a thread that has yet to start keeps its argument" {
+    echo '#include <sys/mman.h>
+int release(void) { return munmap(0, 0); }' >library.c
+    cat >mock.c <<'C'
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+int release(void);
+int munmap(void *start, size_t size) { return 42; }
+void *work(void *job) { void *volatile kept = job; pause(); return kept; }
+int main(void) { pthread_t thread; pthread_create(&thread, NULL, work, strdup("job")); return release() != 42; }
+C
+    compile library.so library.c -shared -fPIC
+    compile mock mock.c ./library.so
+    waste ./mock
+    same "$(jq -c '[.findings[] | select(.kind == "leak")]' run.json)" '[]'
+}
+
 @test "threads that copy, free and unmap each other's blocks, up to the exit, come to no harm" {
     compile races "$SOURCES/races.c"
     for _ in 1 2 3; do
