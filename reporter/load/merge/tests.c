@@ -229,10 +229,12 @@ void tests_finish_windows(struct run *run)
 
 static const char *why_none(const struct suite *suite)
 {
-    if (suite->state == SUITE_STRIPPED || (suite->tests.count > 0 && !has_tests(suite)))
+    if (suite->state == SUITE_STRIPPED)
+        return text_format("%s is stripped; link it without -s, and do not strip it", suite->path);
+    if (suite->tests.count > 0 && !has_tests(suite))
         return text_format(
-            "%s is stripped, or its tests cannot be hooked; link it without -s, and do not strip it",
-            suite->path);
+            "no test of %s could be hooked%s%s; --exclude it, or name other functions with --tests=GLOB",
+            suite->path, suite->detail ? ", because " : "", suite->detail ? suite->detail : "");
     if (suite->framework && suite->state != SUITE_HOOKED)
         return text_format("%s ran no test, or only ones that are ignored or skipped; check the filter",
                            suite->path);

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "load/frames/operation.h"
+#include <libiberty/hashtab.h>
 
 enum link {
     DIRECT = 45, /* the edit is in the frame's function or constants, or in what its statement names */
@@ -73,6 +74,13 @@ static void consider(struct search *search, struct suspect suspect, int link)
         search->best = suspect;
 }
 
+/* A function that no stack has gets a stand-in. Its index comes from its name, and lies above the table's. */
+static const struct function *function_named(const struct function_table *table, const char *name)
+{
+    const struct function *known = function_table_find(table, name);
+    return known ? known : NEW(struct function, name, .index = htab_hash_string(name) | 1U << 31);
+}
+
 /* The suspect for an edit to a definition that is in no frame. `call` names it, or is NULL. */
 static struct suspect suspect_outside(const struct search *search, const struct edited_definition *edited,
                                       const struct call *call)
@@ -83,7 +91,8 @@ static struct suspect suspect_outside(const struct search *search, const struct 
                                 call && !call->is_beneath ? call : NULL, rated.relevance};
     void **function = map_pair_slot(&search->finder->functions, (uintptr_t)edited, 0);
     if (!*function)
-        *function = function_table_find(search->finder->function_table, edits_full_name(edited->definition));
+        *function =
+            (void *)function_named(search->finder->function_table, edits_full_name(edited->definition));
     return (struct suspect){SUSPECT_ELSEWHERE, rated.edit, *function, NULL, rated.relevance};
 }
 

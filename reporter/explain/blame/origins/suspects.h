@@ -20,7 +20,7 @@ struct suspect {
 /* What is the same for every window of a comparison. */
 struct suspect_finder {
     struct edits *edits;
-    struct function_table *function_table;
+    const struct function_table *function_table;
     struct map ratings, functions, unlinked; /* caches */
 };
 
