@@ -7,6 +7,7 @@
 
 enum {
     MOST_HASHED = 4 << 20, /* a larger block may be sparse, and reading it would map all its pages */
+    LONGEST_TERMINATOR = 8,
     STACK_REACH = 8 << 20,
     SMALLEST_STRING_BLOCK = 32, /* assigning to a std::string never allocates less than about this */
 };
@@ -45,12 +46,13 @@ static bool has_copied_bytes(const struct block *block, size_t offset, const str
            (uint32_t)contents_hash(block->start + offset, copy->length) == copy->hash;
 }
 
-/* A terminator or padding may follow the copied bytes. */
+/* A terminator may follow the copied bytes. More zeros than that are padding, which the original lacks. */
 static bool is_unchanged_copy(const struct block *block, size_t written)
 {
     if (block->is_member)
         return has_copied_bytes(block, block->copy->offset, block->copy);
-    return contents_are_blank(block->start, block->copy->length, written) &&
+    return written <= (size_t)block->copy->length + LONGEST_TERMINATOR &&
+           contents_are_blank(block->start, block->copy->length, written) &&
            has_copied_bytes(block, 0, block->copy);
 }
 

@@ -17,7 +17,7 @@
 enum {
     /* In a range this large, only resident pages are read. Smaller ones are read whole, in case of swap. */
     SPARSE_SIZE = 32 << 20,
-    MOST_LOADER_FRAMES = 1024,
+    MOST_SYSTEM_FRAMES = 1024,
     QUIET_SCANS = 3,
     MOST_SCANS = 20,
 };
@@ -25,8 +25,8 @@ enum {
 static struct {
     struct block **pending; /* marked, but not yet scanned */
     size_t pending_count, pending_capacity, unreached;
-    uint32_t loader_frames[MOST_LOADER_FRAMES];
-    size_t loader_frame_count;
+    uint32_t system_frames[MOST_SYSTEM_FRAMES];
+    size_t system_frame_count;
     bool misses_frees, uses_slack, has_own_blocks, is_complete;
     struct tally tally;
 } search;
@@ -101,12 +101,13 @@ static void scan_pending(void)
     }
 }
 
-static void find_loader_frames(void)
+static void find_system_frames(const struct link_map *allocator)
 {
     for (const struct frame *frame = frames_first(); frame; frame = frame->next)
-        if (frame->module && frame->module->map && tracer_is_loader(frame->module->bias + frame->offset) &&
-            search.loader_frame_count < MOST_LOADER_FRAMES)
-            search.loader_frames[search.loader_frame_count++] = frame->id;
+        if (frame->module && frame->module->map &&
+            (frame->module->map == allocator || tracer_is_loader(frame->module->bias + frame->offset)) &&
+            search.system_frame_count < MOST_SYSTEM_FRAMES)
+            search.system_frames[search.system_frame_count++] = frame->id;
 }
 
 /* A heap that is destroyed as a whole, as by mi_heap_destroy, can take its pages with it. */
@@ -119,16 +120,17 @@ static bool is_still_mapped(const struct block *block)
     return readable[page % LENGTH(readable)] == page;
 }
 
-/* The dynamic loader's blocks, such as dynamic TLS, hang from memory that it mapped before the shim started.
- * A block that is marked already was allocated by another thread after the search began. */
+/* The dynamic loader's blocks, such as dynamic TLS, hang from memory that it mapped before the shim started,
+ * and those of the allocator's library from its data, which is not scanned. A block that is marked already
+ * was allocated by another thread after the search began. */
 static void prepare_block(struct block *block)
 {
     struct site *site = sites_by_id(block->site);
     if (!is_still_mapped(block))
         __atomic_or_fetch(&block->flags, BLOCK_IS_GUARDED, __ATOMIC_RELAXED);
     bool is_root = block->flags & BLOCK_IS_REACHED;
-    for (size_t i = 0; site && i < search.loader_frame_count; i++)
-        is_root |= search.loader_frames[i] == sites_waste(site)->frame;
+    for (size_t i = 0; site && i < search.system_frame_count; i++)
+        is_root |= search.system_frames[i] == sites_waste(site)->frame;
     search.has_own_blocks |= site != NULL;
     if (is_root)
         push(block);
@@ -199,7 +201,7 @@ static void find_under_lock(void *allocator)
     if (!search.pending)
         return;
     search.is_complete = !search.misses_frees;
-    find_loader_frames();
+    find_system_frames(allocator);
     each_block(prepare_block);
     if (search.has_own_blocks) {
         mark(allocator);

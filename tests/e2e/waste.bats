@@ -55,8 +55,8 @@ findings() {
 }
 
 @test "look-alikes are not waste, and small blocks that die together are a pool" {
-    waste "$PROGRAM" changed_copy changed_original joined setter replace zeroed stream
-    same "$(jq -c '[.windows[] | select(.allocs >= 100)] | length' run.json)" 8
+    waste "$PROGRAM" changed_copy changed_original joined padded setter replace zeroed stream
+    same "$(jq -c '[.windows[] | select(.allocs >= 100)] | length' run.json)" 9
     same "$(findings)" ''
     waste "$PROGRAM" pool
     same "$(jq -c '[.findings[] | [.kind, .allocs, .size]]' run.json)" '[["pool",100,32]]'
