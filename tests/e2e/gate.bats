@@ -258,3 +258,19 @@ accept_lines() {
     has "${lines[0]}" ": a leak"
     same "$(accept_lines)" "Allocdiff-Accept: first +1 allocs +2 B +2 B held"
 }
+
+@test "a longer list of tests does not excuse a leak in the set-up" {
+    cat >suite.c <<'END'
+#include <stdlib.h>
+void test_old(void) {}
+void test_new(void) {}
+int main(int count, char **words) {
+    void *kept = calloc(1, 1000), *block = malloc(4);
+    test_old();
+    if (count > 1) test_new(); else free(block);
+    return !kept || !words;
+}
+END
+    compile suite suite.c -O0
+    run -1 allocdiff ab --tests='test_*' --runs 1 --base ./suite --head './suite more'
+}

@@ -5,6 +5,7 @@
 #include "judge/compare/test_pairing.h"
 #include "judge/conclude.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { NAME_SHOWN = 200 };
@@ -109,7 +110,9 @@ static void excuse_longer_list(struct row *row, const struct test *test)
         !row_has_status(row, STATUS_REGRESSED))
         return;
     const size_t tests[SIDES] = {count_tests(row->repeats[BASE][0]), count_tests(row->repeats[HEAD][0])};
-    if (tests[HEAD] <= tests[BASE])
+    /* What a harness keeps for a new test, it must also have allocated. More than that is a free that was
+     * lost. */
+    if (tests[HEAD] <= tests[BASE] || row_change(row, AXIS_NET) > fmaxl(0, row_change(row, AXIS_BYTES)))
         return;
     for (enum axis axis = 0; axis < COUNTED_AXES; axis++) {
         const struct amount *amounts = row->axes[axis].amounts;
