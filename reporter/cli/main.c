@@ -11,8 +11,8 @@
 enum { EXIT_PASSED, EXIT_REGRESSED, EXIT_NO_VERDICT };
 
 static command_function *const commands[SUBCOMMANDS] = {
-    [COMMAND_DIFF] = command_diff,     [COMMAND_RUN] = command_run, [COMMAND_SHOW] = command_show,
-    [COMMAND_CHECK] = command_check,   [COMMAND_AB] = command_ab,   [COMMAND_GIT] = command_git,
+    [COMMAND_COMPARE] = command_compare, [COMMAND_RUN] = command_run, [COMMAND_SHOW] = command_show,
+    [COMMAND_CHECK] = command_check,     [COMMAND_AB] = command_ab,   [COMMAND_GIT] = command_git,
     [COMMAND_WINDOW] = command_window,
 };
 

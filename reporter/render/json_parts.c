@@ -1,7 +1,7 @@
 /* Makes the JSON objects for figures, frames and runs. */
 #include "render/json_parts.h"
 
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 json_t *json_figures(const struct figures *f)
 {

@@ -2,9 +2,9 @@
 #include "render/listing_text.h"
 
 #include "base/text.h"
-#include "render/listing_findings.h"
-#include "render/listing_places.h"
 #include "render/table.h"
+#include "render/wording/listing_findings.h"
+#include "render/wording/listing_places.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Chooses between the edited line, the edited declaration and the line that allocates. */
 #include "render/spot.h"
 
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 struct spot spot_as_built(const struct report *report, const struct origin *origin)
 {

@@ -41,6 +41,7 @@ folders() {
 
 @test "the reporter can include the shim's shared folder, and no other" {
     local flags
+    # shellcheck disable=SC2016 # make expands these
     flags=$(make -s -C "$ROOT" --eval 'flags: ; @echo $(COMMON) $(REPORTER_FLAGS)' flags | grep -oP '(?<= )-(I|idirafter |isystem )\S+' | xargs)
     includes_header() {
         # shellcheck disable=SC2086 # the flags are several words

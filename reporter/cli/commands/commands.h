@@ -13,5 +13,5 @@ struct outcome {
 
 typedef FALLIBLE command_function(const struct options *options, struct outcome *outcome);
 
-command_function command_diff, command_show, command_check, command_run, command_ab, command_git,
+command_function command_compare, command_show, command_check, command_run, command_ab, command_git,
     command_window;

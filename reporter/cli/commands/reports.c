@@ -5,7 +5,7 @@
 #include "load/merge/checks.h"
 #include "render/call_tree.h"
 #include "render/history/phrases.h"
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/commands/stages.h"
 #include "run/record/append.h"
-#include "run/record/server_family.h"
+#include "run/server/server_family.h"
 
 #include <string.h>
 #include <time.h>

@@ -13,7 +13,7 @@ enum { OPERAND = 1, FIRST_FLAG = 256, RUNS_LIMIT = 10000, DEFAULT_TOTAL_THRESHOL
 static const char *help_command(enum subcommand subcommand)
 {
     return text_format("allocdiff %s%s--help", subcommand_table[subcommand].name,
-                       subcommand == COMMAND_DIFF ? "" : " ");
+                       subcommand == COMMAND_COMPARE ? "" : " ");
 }
 
 static const struct flag *flag_for(enum subcommand subcommand, int code)
@@ -68,7 +68,7 @@ static void apply_flag(struct parser *parser, int code, char *const *words, size
     if (expected)
         fail(parser, error_new("--%s %s: the value must be %s", flag->name, optarg, expected));
     const bool is_side = text_same(flag->name, "base") || text_same(flag->name, "head");
-    if (is_side && options->subcommand == COMMAND_DIFF)
+    if (is_side && options->subcommand == COMMAND_COMPARE)
         parser->operands = &options->sides[text_same(flag->name, "head")];
     for (size_t i = 0; i < count && !text_same(flag->name, "format") && !text_same(flag->name, "output"); i++)
         PUSH(options->line, words[i]);
@@ -128,13 +128,13 @@ static bool has_right_operands(struct options *options)
 {
     const struct subcommand_info *subcommand = &subcommand_table[options->subcommand];
     strings *sides = options->sides;
-    if (options->subcommand == COMMAND_DIFF && options->operands.count == SIDES &&
+    if (options->subcommand == COMMAND_COMPARE && options->operands.count == SIDES &&
         sides[BASE].count + sides[HEAD].count == 0) {
         PUSH(sides[BASE], options->operands.at[BASE]);
         PUSH(sides[HEAD], options->operands.at[HEAD]);
         return true;
     }
-    if (options->subcommand == COMMAND_DIFF)
+    if (options->subcommand == COMMAND_COMPARE)
         return options->operands.count == 0 && sides[BASE].count > 0 && sides[HEAD].count > 0;
     return (int)options->operands.count == subcommand->operands &&
            subcommand->takes_command == (options->command.count > 0) &&
@@ -167,10 +167,10 @@ struct error *command_line_parse(int argc, char **argv, struct options *options)
                                 .warmups = 1,
                                 .ops = 1,
                                 .timeout = 5};
-    for (enum subcommand subcommand = COMMAND_DIFF + 1; subcommand < SUBCOMMANDS; subcommand++)
+    for (enum subcommand subcommand = COMMAND_COMPARE + 1; subcommand < SUBCOMMANDS; subcommand++)
         if (argc > 1 && strcmp(argv[1], subcommand_table[subcommand].name) == 0)
             options->subcommand = subcommand;
-    const int skipped = options->subcommand != COMMAND_DIFF;
+    const int skipped = options->subcommand != COMMAND_COMPARE;
     PUSH(options->line, "allocdiff");
     if (skipped)
         PUSH(options->line, argv[1]);
@@ -200,7 +200,7 @@ void command_line_write_help(FILE *out, enum subcommand subcommand)
 {
     struct table usage = {.indent = "  ", .alignment = ""}, list = usage;
     for (enum subcommand each = 0; each < SUBCOMMANDS; each++)
-        if (subcommand == COMMAND_DIFF || each == subcommand) {
+        if (subcommand == COMMAND_COMPARE || each == subcommand) {
             const struct subcommand_info *entry = &subcommand_table[each];
             table_line(&usage, NULL);
             table_cell(&usage, text_format("allocdiff %s%s[FLAGS] %s", entry->name, *entry->name ? " " : "",
@@ -215,8 +215,8 @@ void command_line_write_help(FILE *out, enum subcommand subcommand)
         }
     fputs("Usage:\n", out);
     table_write(&usage, out);
-    fputs(subcommand == COMMAND_DIFF ? "\nFlags for comparing (each command has its own --help):\n"
-                                     : "\nFlags:\n",
+    fputs(subcommand == COMMAND_COMPARE ? "\nFlags for comparing (each command has its own --help):\n"
+                                        : "\nFlags:\n",
           out);
     table_write(&list, out);
     fputs(subcommand == COMMAND_RUN

@@ -223,7 +223,7 @@ static const char *add_output(struct options *options, const struct flag *flag, 
 }
 
 const struct subcommand_info subcommand_table[SUBCOMMANDS] = {
-    [COMMAND_DIFF] = {"", "BASE HEAD", "compare two runs: dumps, or folders of shards", -1, false},
+    [COMMAND_COMPARE] = {"", "BASE HEAD", "compare two runs: dumps, or folders of shards", -1, false},
     [COMMAND_RUN] = {"run", "-- COMMAND...", "record a program under steady conditions", 0, true},
     [COMMAND_SHOW] = {"show", "DUMP", "list one run's windows and sites", 1, false},
     [COMMAND_CHECK] = {"check", "BUDGET DUMP", "judge one run against a budget", 2, false},
@@ -236,14 +236,14 @@ const struct subcommand_info subcommand_table[SUBCOMMANDS] = {
 };
 
 enum {
-    DIFF = 1 << COMMAND_DIFF,
+    COMPARE = 1 << COMMAND_COMPARE,
     RUN = 1 << COMMAND_RUN,
     SHOW = 1 << COMMAND_SHOW,
     CHECK = 1 << COMMAND_CHECK,
     AB = 1 << COMMAND_AB,
     GIT = 1 << COMMAND_GIT,
     WINDOW = 1 << COMMAND_WINDOW,
-    COMPARES = DIFF | AB | GIT,
+    COMPARES = COMPARE | AB | GIT,
     JUDGES = COMPARES | CHECK,
     REPORTS = JUDGES | SHOW,
     RECORDS = RUN | AB | GIT,
@@ -253,8 +253,8 @@ enum {
 #define AT(field) offsetof(struct options, field)
 
 const struct flag flags[] = {
-    {"base", "DUMP...", DIFF, add_text, AT(sides[BASE]), "repeated runs of the base"},
-    {"head", "DUMP...", DIFF, add_text, AT(sides[HEAD]), "repeated runs of head"},
+    {"base", "DUMP...", COMPARE, add_text, AT(sides[BASE]), "repeated runs of the base"},
+    {"head", "DUMP...", COMPARE, add_text, AT(sides[HEAD]), "repeated runs of head"},
     {"base", "COMMAND", AB, add_text, AT(sides[BASE]), "the base's shell command"},
     {"head", "COMMAND", AB, add_text, AT(sides[HEAD]), "head's shell command"},
     {"build", "COMMAND", GIT, set_text, AT(build), "the shell command that builds each tree"},
@@ -315,7 +315,7 @@ const struct flag flags[] = {
     {"skip", "GLOB", REPORTS | RUN, add_text, AT(skips), "blame these functions' callers instead"},
     {"debug-dir", "DIR", REPORTS | RUN, add_folder, AT(settings.debug_folders),
      "also look for debug information in this folder"},
-    {"changed", "REF", DIFF | AB | CHECK, set_text, AT(changed),
+    {"changed", "REF", COMPARE | AB | CHECK, set_text, AT(changed),
      "mark the lines that differ from this git revision"},
     {"format", "NAME[=FILE]", JUDGES, add_format, 0,
      "text, json, markdown, junit, github, sarif, html or folded; may be repeated"},

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 enum subcommand {
-    COMMAND_DIFF,
+    COMMAND_COMPARE,
     COMMAND_RUN,
     COMMAND_SHOW,
     COMMAND_CHECK,

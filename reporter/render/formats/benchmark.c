@@ -2,7 +2,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "render/format.h"
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 void benchmark_listing(const struct destination *destination, const struct listing *listing)
 {

@@ -2,12 +2,12 @@
  * several did, for each cause. */
 #include "base/text.h"
 #include "model/hunks.h"
-#include "render/cause_text.h"
-#include "render/decision_text.h"
-#include "render/details.h"
 #include "render/format.h"
-#include "render/phrases.h"
 #include "render/spot.h"
+#include "render/wording/cause_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/details.h"
+#include "render/wording/phrases.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "load/frames/source_text.h"
 #include "render/format.h"
 #include "render/json_parts.h"
-#include "render/listing_findings.h"
+#include "render/wording/listing_findings.h"
 
 static void set_if_known(json_t *object, const char *key, int64_t figure)
 {

@@ -1,11 +1,11 @@
 /* perf-verdict/1: see countalloc-reports(7). */
 #include "judge/compare/timing.h"
 #include "model/report.h"
-#include "render/cause_text.h"
-#include "render/decision_text.h"
 #include "render/format.h"
 #include "render/json_parts.h"
-#include "render/phrases.h"
+#include "render/wording/cause_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/phrases.h"
 
 static const char *const side_names[SIDES] = {"baseline", "current"};
 

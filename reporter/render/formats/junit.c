@@ -1,11 +1,11 @@
 /* JUnit XML for GitLab and Jenkins: one test case for each window. */
 #include "base/text.h"
-#include "render/cause_text.h"
-#include "render/decision_text.h"
-#include "render/details.h"
 #include "render/format.h"
 #include "render/markup.h"
-#include "render/phrases.h"
+#include "render/wording/cause_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/details.h"
+#include "render/wording/phrases.h"
 
 static void open_suite(FILE *out, size_t tests, size_t failures, size_t errors, size_t skipped)
 {

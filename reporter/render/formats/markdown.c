@@ -1,11 +1,11 @@
 /* A pull request comment, or a job summary. */
 #include "base/text.h"
-#include "render/cause_text.h"
-#include "render/decision_text.h"
-#include "render/details.h"
 #include "render/format.h"
 #include "render/markup.h"
-#include "render/phrases.h"
+#include "render/wording/cause_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/details.h"
+#include "render/wording/phrases.h"
 
 #include <string.h>
 

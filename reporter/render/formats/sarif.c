@@ -1,13 +1,13 @@
 /* SARIF 2.1.0, for code scanning: a result for each cause of a rise, or for each finding of one run. */
 #include "base/json.h"
 #include "base/text.h"
-#include "render/cause_text.h"
-#include "render/decision_text.h"
 #include "render/format.h"
 #include "render/json_parts.h"
-#include "render/listing_findings.h"
-#include "render/phrases.h"
 #include "render/spot.h"
+#include "render/wording/cause_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/listing_findings.h"
+#include "render/wording/phrases.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* The report for a terminal or a log. */
 #include "base/text.h"
-#include "render/cause_text.h"
-#include "render/decision_text.h"
-#include "render/details.h"
 #include "render/format.h"
-#include "render/phrases.h"
 #include "render/table.h"
+#include "render/wording/cause_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/details.h"
+#include "render/wording/phrases.h"
 
 #define RED "\033[31m"
 #define GREEN "\033[32m"

@@ -3,11 +3,11 @@
 
 #include "base/text.h"
 #include "model/report.h"
-#include "render/cause_text.h"
-#include "render/decision_text.h"
 #include "render/json_parts.h"
-#include "render/listing_findings.h"
-#include "render/phrases.h"
+#include "render/wording/cause_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/listing_findings.h"
+#include "render/wording/phrases.h"
 
 enum { EDIT_SHOWN = 200 };
 

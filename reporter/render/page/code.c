@@ -7,7 +7,7 @@
 #include "explain/blame/line_groups.h"
 #include "load/frames/operation.h"
 #include "load/frames/source_text.h"
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 #include <string.h>
 

@@ -3,15 +3,15 @@
 
 #include "base/text.h"
 #include "model/report.h"
-#include "render/decision_text.h"
-#include "render/details.h"
 #include "render/history/json.h"
 #include "render/history/phrases.h"
 #include "render/json_parts.h"
 #include "render/listing_text.h"
 #include "render/page/advice.h"
-#include "render/phrases.h"
-#include "render/waste_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/details.h"
+#include "render/wording/phrases.h"
+#include "render/wording/waste_text.h"
 
 enum { COMMAND_SHOWN = 200 };
 

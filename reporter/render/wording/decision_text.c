@@ -1,8 +1,8 @@
 /* Words the headline of a report, and the lines that accept its failures. */
-#include "render/decision_text.h"
+#include "render/wording/decision_text.h"
 
 #include "base/text.h"
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 #include <math.h>
 

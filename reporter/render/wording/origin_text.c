@@ -1,7 +1,7 @@
 /* Lays out changes in columns, with the callers and the source under each. */
-#include "render/origin_text.h"
+#include "render/wording/origin_text.h"
 
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 #include <fnmatch.h>
 

@@ -1,5 +1,5 @@
 /* Puts each kind of waste into words. */
-#include "render/waste_text.h"
+#include "render/wording/waste_text.h"
 
 const char waste_caveat[] =
     "This is evidence from the inputs that ran. Check that it holds for others before you change the code.";

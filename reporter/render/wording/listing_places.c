@@ -1,10 +1,10 @@
 /* Shortens names and source lines, so that one long template cannot fill the screen. */
-#include "render/listing_places.h"
+#include "render/wording/listing_places.h"
 
 #include "base/text.h"
 #include "load/frames/operation.h"
 #include "load/frames/source_text.h"
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 enum { NAME_SHOWN = 300, SOURCE_SHOWN = 160 };
 

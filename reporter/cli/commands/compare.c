@@ -1,7 +1,7 @@
 /* allocdiff BASE HEAD: compares runs that are already recorded. */
 #include "cli/commands/stages.h"
 
-struct error *command_diff(const struct options *options, struct outcome *outcome)
+struct error *command_compare(const struct options *options, struct outcome *outcome)
 {
     runs sides[SIDES] = {0};
     for (enum side side = 0; side < SIDES; side++)

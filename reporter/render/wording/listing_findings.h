@@ -3,7 +3,7 @@
 
 #include "explain/profile/listing.h"
 #include "render/format.h"
-#include "render/waste_text.h"
+#include "render/wording/waste_text.h"
 
 /* What was seen, as a sentence that names the original of a copy. It is not made plain. */
 const char *finding_evidence(const struct listing *listing, const struct finding *finding);

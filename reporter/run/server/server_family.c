@@ -1,6 +1,6 @@
 /* Finds a server's descendants both in the dump, which has those that have ended or lost their parent, and in
  * /proc, which has those without the shim. */
-#include "run/record/server_family.h"
+#include "run/server/server_family.h"
 
 #include "base/json.h"
 #include "base/text.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/report.h"
-#include "render/origin_text.h"
+#include "render/wording/origin_text.h"
 
 /* The first `top` causes. Empty if the report does not lead with any. */
 const char *cause_text_list(const struct report *report, size_t top);

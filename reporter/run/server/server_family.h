@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/process_tree.h"
-#include "run/record/server.h"
+#include "run/server/server.h"
 
 struct member {
     struct server server; /* its pid is 0 if it is not running */

@@ -1,5 +1,5 @@
 /* Words the results, changes and notes of a verdict. */
-#include "render/phrases.h"
+#include "render/wording/phrases.h"
 
 #include "base/files.h"
 #include "base/text.h"

@@ -1,8 +1,8 @@
 /* Explains one window: its ranges, its rows by function, and what moved or varies. */
-#include "render/details.h"
+#include "render/wording/details.h"
 
-#include "render/cause_text.h"
-#include "render/phrases.h"
+#include "render/wording/cause_text.h"
+#include "render/wording/phrases.h"
 
 static const char *span_text(long double low, long double high)
 {

@@ -1,5 +1,5 @@
 /* Finds a server's dump through /proc, signals the server, and reads its answers from the dump. */
-#include "run/record/server.h"
+#include "run/server/server.h"
 
 #include "base/process_tree.h"
 #include "base/text.h"

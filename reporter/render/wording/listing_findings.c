@@ -1,10 +1,10 @@
 /* Gives each finding three lines: its saving and its place, its source, and the evidence with the cure. */
-#include "render/listing_findings.h"
+#include "render/wording/listing_findings.h"
 
 #include "base/text.h"
-#include "render/listing_places.h"
-#include "render/phrases.h"
 #include "render/table.h"
+#include "render/wording/listing_places.h"
+#include "render/wording/phrases.h"
 
 enum { NOTABLE_BLOCKS = 8, NOTABLE_BYTES = 4096 };
 

@@ -1,10 +1,10 @@
 /* Writes each cause as a row, with the windows that it moved under it. */
-#include "render/cause_text.h"
+#include "render/wording/cause_text.h"
 
 #include "load/merge/tests.h"
-#include "render/decision_text.h"
-#include "render/phrases.h"
-#include "render/waste_text.h"
+#include "render/wording/decision_text.h"
+#include "render/wording/phrases.h"
+#include "render/wording/waste_text.h"
 
 #include <string.h>
 
