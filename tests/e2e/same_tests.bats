@@ -74,6 +74,7 @@ rename_api() {
     sed -i 's/make_items(1)/make_items(9)/' library_test.c
     judge 0 HEAD
     has "$(notes)" "head does not build with base's test files: library_test.c"
+    has "$(notes)" "the build with base's test files ended with: "
     echo -DBLOCKS_PER_ITEM=2 >flags
     BUILD_SUITE+=' $(cat flags 2>/dev/null)' judge 1 HEAD
     same "$(windows_where .regressed)" test_items
@@ -127,6 +128,11 @@ rename_api() {
     sed -i 's/assert(make_items(3) == 3);/&\n    int leaky(void);\n    for (int i = 0; i < 20; i++) leaky();/' library_test.c
     judge 1 HEAD --gate waste
     same "$(jq -c '.causes[0] | [.function, .kind, .windows]' <<<"$output")" '["leaky","leak",["test:suite/test_items@head"]]'
+    # That leak is not new when its line is edited, and the test only does more beside it.
+    commit
+    sed -i 's/malloc(9) != NULL/NULL != malloc(9)/' library.c
+    sed -i 's/make_items(3) == 3/make_items(4) == 4/' library_test.c
+    judge 0 HEAD --gate waste
 }
 
 @test "same tests: a source file that another includes is held, though the makefile does not list it" {
@@ -138,6 +144,15 @@ rename_api() {
     touch_library
     sed -i 's/make_items(3) == 3/make_items(30) == 30/' tests/cases.c
     BUILD_SUITE='make' judge 0 HEAD
+}
+
+@test "same tests: a third build that is killed or fills the disk is exit 2" {
+    touch_library
+    echo '/* Edited. */' >>library_test.c
+    for failure in 'kill -KILL $$' 'echo ld: No space left on device; false'; do
+        BUILD_SUITE="if grep -q unused library.c && ! grep -q Edited library_test.c; then $failure; else $BUILD_SUITE; fi" judge 2 HEAD
+        has "$stderr" 'was killed, or ran out of disk space'
+    done
 }
 
 @test "same tests: a moved file is held, whether the build lists it or finds it" {

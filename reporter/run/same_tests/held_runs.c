@@ -74,12 +74,15 @@ static void find_renames(struct held_runs *plan)
     plan->renames = renames_find(names, plan->test_hunks);
 }
 
+/* A new window is judged from zero. So a test that kept memory already must keep more, or its old leak would
+ * read as new. */
 static bool is_extended(const struct held_runs *plan, const char *key)
 {
     const struct window *third = map_get(&plan->held, key), *head = map_get(&plan->of_head, key);
-    return plan->repeats_extended && third && head && head->test && !head->owner && !head->problem &&
-           (head->figures.allocs > third->figures.allocs || head->figures.bytes > third->figures.bytes ||
-            head->figures.net > third->figures.net);
+    if (!plan->repeats_extended || !third || !head || !head->test || head->owner || head->problem)
+        return false;
+    const struct figures *old = &third->figures, *new = &head->figures;
+    return new->net > old->net || (old->net <= 0 && (new->allocs > old->allocs || new->bytes > old->bytes));
 }
 
 static bool is_selected(const struct map *selected, const struct window *window)

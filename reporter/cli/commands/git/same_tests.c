@@ -18,6 +18,7 @@ struct job {
     struct test_changes changes;
     struct hunks *code_hunks; /* from base to head, without the tests */
     struct hunks *test_hunks; /* the rest of the way to head */
+    const char *build_output; /* the last lines of the first third tree that did not build, or NULL */
 };
 
 static bool is_compiled_alone(const char *path)
@@ -45,15 +46,29 @@ static bool can_build_on_head(const struct job *job)
 
 /* The first try builds on a copy of head, which compiles only the swapped files. A build that cannot run
  * twice in one folder, as with `mkdir build`, gets a fresh checkout. */
-static struct error *build_third(const struct job *job, const struct tree *third)
+static struct error *build_third(struct job *job, const struct tree *third, bool *is_built)
 {
     if (job->request->options->build && isatty(STDERR_FILENO))
         message_print("building head with base's tests");
-    if (third == &job->changes.held && can_build_on_head(job) &&
-        !tree_write_from(third, job->request->trees[HEAD]) && !workspace_build(job->workspace, HEAD, third))
+    *is_built = third == &job->changes.held && can_build_on_head(job) &&
+                !tree_write_from(third, job->request->trees[HEAD]) &&
+                !workspace_build(job->workspace, HEAD, third);
+    if (*is_built)
         return NULL;
     TRY(tree_write(third));
-    return workspace_build(job->workspace, HEAD, third);
+    struct error *error = workspace_build(job->workspace, HEAD, third);
+    *is_built = !error;
+    if (!error || subprocess_stop_signal())
+        return error;
+    /* Only a failure that the code may have caused leads to the rules for tests that cannot be held. */
+    if (job->workspace->build_lacked_resources) {
+        error->message =
+            "the build of head with base's test files was killed, or ran out of disk space; give it "
+            "more memory, or set TMPDIR to a larger disk";
+        return error;
+    }
+    job->build_output = job->build_output ? job->build_output : error->detail;
+    return NULL;
 }
 
 static void add_file(struct hunks *hunks, struct changed_file *file)
@@ -185,18 +200,28 @@ struct error *same_tests_compare(struct workspace *workspace, const struct chang
     if (trees_are_equal(request->trees[BASE], &changes->without_tests, false))
         return compare_with(&job, *session, request->trees[BASE], report);
 
-    const bool is_built = changes->edited.count > 0 && !build_third(&job, &changes->held);
-    TRY(subprocess_check_stop());
+    bool is_built = false;
+    if (changes->edited.count > 0)
+        TRY(build_third(&job, &changes->held, &is_built));
     if (is_built || changes->edited.count == 0)
         TRY(compare_with(&job, *session, is_built ? &changes->held : NULL, report));
     /* A new data file may give an old test more to do, and a new source file may clash with a held one. */
     if (changes->added.count > 0 && (!*report || (*report)->verdict->result == RESULT_REGRESSED)) {
-        if (!build_third(&job, &changes->without_tests))
-            return compare_with(&job, *session, &changes->without_tests, report);
+        const struct tree *third = &changes->without_tests;
+        TRY(build_third(&job, third, &is_built));
         /* The build may name the new source files. */
-        if (*report && changes->added_data.count > 0 && !build_third(&job, &changes->without_data))
-            return compare_with(&job, *session, &changes->without_data, report);
+        if (!is_built && *report && changes->added_data.count > 0)
+            TRY(build_third(&job, third = &changes->without_data, &is_built));
+        if (is_built)
+            return compare_with(&job, *session, third, report);
     }
-    TRY(subprocess_check_stop());
-    return *report ? NULL : compare_with(&job, *session, NULL, report);
+    if (*report)
+        return NULL;
+    TRY(compare_with(&job, *session, NULL, report));
+    const strings lines = text_split(job.build_output ? job.build_output : "", "\n");
+    const char *last = lines.count > 0 ? lines.at[lines.count - 1] : NULL;
+    if (last)
+        PUSH((*report)->notes,
+             text_format("the build with base's test files ended with: %s", last + strspn(last, "| ")));
+    return NULL;
 }

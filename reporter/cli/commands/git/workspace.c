@@ -7,6 +7,7 @@
 #include "load/functions/rustc_merging.h"
 #include "run/git/repository.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -78,6 +79,13 @@ static bool traces_describe(const char *trace)
     return found;
 }
 
+/* A shell gives 128 plus the signal for a killed command, and gcc reports one that it started. */
+static bool lacked_resources(struct ending ending, const char *output)
+{
+    return ending.kind == END_SIGNAL || ending_status(ending) == 128 + SIGKILL ||
+           strstr(output, "No space left") || strstr(output, "Disk quota") || strstr(output, "Killed signal");
+}
+
 struct error *workspace_build(struct workspace *workspace, enum side side, const struct tree *tree)
 {
     const char *script = workspace->options->build, *output = "", *trace = workspace_path(workspace, "trace");
@@ -94,6 +102,8 @@ struct error *workspace_build(struct workspace *workspace, enum side side, const
     ab_side_leave(&ab_side);
     workspace->build_runs_describe |= traces_describe(trace);
     TRY(subprocess_check_stop());
+    workspace->build_lacked_resources =
+        !error && ending_status(ending) != 0 && lacked_resources(ending, output);
     if (!error && ending_status(ending) != 0) {
         error = error_new("the build of %s (%.12s) %s; fix it, or check --build: ignored files are not "
                           "there, as in a fresh clone",

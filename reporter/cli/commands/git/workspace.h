@@ -13,7 +13,8 @@ struct workspace {
     struct recorder recorder;
     struct run_path run_path;
     struct build_origin origin;
-    bool build_runs_describe; /* some build has run `git describe` */
+    bool build_runs_describe;    /* some build has run `git describe` */
+    bool build_lacked_resources; /* the last build failed because it was killed, or the disk was full */
 };
 
 /* Whatever workspace_open returns, call workspace_close, which removes every tree. */
