@@ -18,6 +18,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct {
     const struct framework *found;    /* by its marker */
@@ -123,6 +124,16 @@ static void follow_executable(void)
         executable.followed->prepare();
 }
 
+/* Doc tests are built into temporary programs whose names say nothing of them, so they are not judged.
+ * Building them is slow, so only the first run of a suite does it. */
+static void leave_doc_tests_out(void)
+{
+    settings_load();
+    if (framework_option("--test") && settings_next_of(&(struct setting){0}, SETTING_RERUN))
+        _exit(0);
+    test_role_pass_on(ROLE_TOOLS);
+}
+
 __attribute__((constructor)) static void start(void)
 {
     const int saved_errno = errno;
@@ -134,8 +145,7 @@ __attribute__((constructor)) static void start(void)
         test_become_descendant();
     if (test_role == TEST_ROLE_EXECUTABLE || test_role == TEST_ROLE_ALONE || is_death_test)
         follow_executable();
-    /* Doc tests are built into temporary programs whose names say nothing of them. */
     if (test_role == TEST_ROLE_TOOL && strcmp(image.name, "rustdoc") == 0)
-        test_role_pass_on(ROLE_TOOLS);
+        leave_doc_tests_out();
     errno = saved_errno;
 }

@@ -100,6 +100,11 @@ suite/tests::work_and_print=4'
     measure -- cargo test --offline --lib -- --include-ignored --skip panics --skip lazy --test-threads 2 work ignored
     same "$(tests_of run.dump | cut -d: -f3 | xargs)" 'ignored=5 work=3 work_and_print=4'
 
+    allocdiff ab --tests --runs 2 --allow-same-build --keep kept --base 'cargo test --offline' \
+        --head 'cargo test --offline -- --skip first'
+    same "$(grep -l '"name":"rustc"' kept/*.dump | xargs)" 'kept/base.1.dump kept/head.1.dump'
+    (($(find kept -name '*.dump' | wc -l) > 2))
+
     tests=$(find target/debug/deps -name 'suite-*' -executable)
     settles "$tests --skip first" "$tests" suite/tests::lazy_and_second
     FAIL=1 test_refused 'test:suite/tests::lazy_and_second: the test failed' run --tests -- "$tests"

@@ -109,7 +109,8 @@ static size_t count_steady_later_runs(const struct window *const *repeats, size_
     return later;
 }
 
-/* The lesser of the two sides' counts, if their later runs differ from each other; or else 0. */
+/* In how many runs after the first the test was steady on both sides, with different figures on each. Returns
+ * 0 if either side varies after its first run, or if the two sides agree. */
 static size_t count_steady_differences(const struct verdict *verdict, const struct row *row)
 {
     if (row->presence != MATCHED || !row->repeats[HEAD][0]->test)

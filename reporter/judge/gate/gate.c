@@ -15,20 +15,20 @@ enum { WASTED_BLOCKS = 8, UNWRITTEN_BYTES = 4 << 10, TOTAL_ALLOCS = 100, TOTAL_B
 /* One of the two passes. */
 struct pass {
     const struct rules *rules;
-    struct decision
-        *decision; /* in the pass that leaves accepted causes out, and marks what fails; else NULL */
+    bool is_final; /* it leaves the accepted causes out, and marks what still fails */
     bool total_fails[SITE_AXES];
+    strings windows_to_accept; /* the keys of those that fail and have no causes */
 };
 
 static bool counts(const struct pass *pass, const struct share *share)
 {
-    return !pass->decision || !share->rise->accepted_by;
+    return !pass->is_final || !share->rise->accepted_by;
 }
 
 static long double change_left(const struct pass *pass, const struct row *row, const shares *list,
                                enum axis axis)
 {
-    return row_change(row, axis) - (pass->decision ? shares_accepted(list, axis) : 0);
+    return row_change(row, axis) - (pass->is_final ? shares_accepted(list, axis) : 0);
 }
 
 /* How much of a share's new waste counts towards each limit of one window. */
@@ -60,7 +60,7 @@ static bool fails_for_waste(const struct pass *pass, const shares *list)
             sum += counts(pass, share) ? waste_towards(share, limit) : 0;
         fails |= sum >= least[limit];
         EACH(share, *list)
-            if (pass->decision && sum >= least[limit] && counts(pass, share) &&
+            if (pass->is_final && sum >= least[limit] && counts(pass, share) &&
                 waste_towards(share, limit) > 0)
                 share->rise->fails = true;
     }
@@ -78,26 +78,26 @@ static bool fails_on_axis(const struct pass *pass, const struct row *row, const 
     if (row->axes[axis].status != STATUS_REGRESSED ||
         !(is_exact_on(pass->rules, axis) || (has_sites && pass->total_fails[axis])))
         return false;
-    if (has_sites && pass->decision && shares_accepted(list, axis) > 0 &&
+    if (has_sites && pass->is_final && shares_accepted(list, axis) > 0 &&
         change_left(pass, row, list, axis) - shares_noise(row, axis) <=
             fabsl(row_base(row, axis)) * pass->rules->alloc_threshold / 100)
         return false;
-    if (pass->decision && has_sites)
+    if (pass->is_final && has_sites)
         EACH(share, *list)
             share->rise->fails |= counts(pass, share) && share->amounts[axis] > 0;
-    /* Only the window's own name can accept a rise that has no causes. */
-    if (pass->decision && (!has_sites || list->count == 0) &&
-        (pass->decision->accept_values.count == 0 ||
-         pass->decision->accept_values.at[pass->decision->accept_values.count - 1] != row->name.key))
-        PUSH(pass->decision->accept_values, row->name.key);
     return true;
 }
 
-static bool fails(const struct pass *pass, const struct row *row, const shares *list)
+static bool fails(struct pass *pass, const struct row *row, const shares *list)
 {
-    bool any = pass->rules->gates_waste && fails_for_waste(pass, list);
+    bool any = pass->rules->gates_waste && fails_for_waste(pass, list), has_no_cause = false;
     for (enum axis axis = 0; axis < AXES; axis++)
-        any |= fails_on_axis(pass, row, list, axis);
+        if (fails_on_axis(pass, row, list, axis)) {
+            any = true;
+            has_no_cause |= axis > AXIS_PEAK || list->count == 0;
+        }
+    if (has_no_cause)
+        PUSH(pass->windows_to_accept, row->name.key);
     return any;
 }
 
@@ -168,8 +168,7 @@ static const struct row *first_without_evidence(const struct verdict *verdict,
     return NULL;
 }
 
-static void revise_row(const struct pass *first, const struct pass *second, struct row *row,
-                       const shares *list)
+static void revise_row(struct pass *first, struct pass *second, struct row *row, const shares *list)
 {
     if (!row->regressed && list->count == 0)
         return;
@@ -178,9 +177,14 @@ static void revise_row(const struct pass *first, const struct pass *second, stru
     for (enum axis axis = 0; axis < AXES && !failed; axis++)
         row_let_pass(row, axis);
     row->has_failing_waste = first->rules->gates_waste && fails_for_waste(first, list);
+}
+
+static void add_kinds(struct decision *decision, const shares *list)
+{
     EACH(share, *list)
-        for (enum waste_kind kind = 0; kind < WASTE_POOL && share->causal && counts(second, share); kind++)
-            second->decision->has_waste[kind] |= share->causal->waste[kind].example != NULL;
+        for (enum waste_kind kind = 0; kind < WASTE_POOL && share->causal && !share->rise->accepted_by;
+             kind++)
+            decision->has_waste[kind] |= share->causal->waste[kind].example != NULL;
 }
 
 static const struct row *first_that_rose(const struct verdict *verdict)
@@ -212,13 +216,15 @@ struct error *gate_decide(const struct verdict *first_verdict, const struct expl
     const struct rise_table table = shares_find(verdict, explanation);
     struct decision *decision = NEW(struct decision, verdict, table.by_function, .totals = totals_of(verdict),
                                     .has_evidence = !unsearched && table.rises.count > 0);
-    struct pass first = {.rules = rules}, second = {rules, .decision = decision};
+    struct pass first = {.rules = rules}, second = {rules, .is_final = true};
     judge_totals(&first, verdict, &decision->totals, &table);
     judge_totals(&second, verdict, &decision->totals, &table);
     EACH_SITE_AXIS(axis)
         decision->total_fails[axis] = second.total_fails[axis];
-    EACH(row, verdict->rows)
+    EACH(row, verdict->rows) {
         revise_row(&first, &second, *row, &table.by_row[(*row)->index]);
+        add_kinds(decision, &table.by_row[(*row)->index]);
+    }
     verdict_conclude_again(verdict);
     /* A change whose rises pass is no improvement if they outweigh its falls. */
     if (verdict->result == RESULT_IMPROVED && first_verdict->result == RESULT_REGRESSED &&
@@ -227,13 +233,11 @@ struct error *gate_decide(const struct verdict *first_verdict, const struct expl
 
     decision->worst = first_that_rose(verdict);
     decision->worst = decision->worst ? decision->worst : first_that_rose(first_verdict);
-    const strings windows_to_accept = decision->accept_values;
-    decision->accept_values = (strings){0};
     EACH(rise, table.rises)
         if ((*rise)->fails)
             PUSH(decision->accept_values, (*rise)->accept_value);
     decision->failing_causes = decision->accept_values.count;
-    EACH(key, windows_to_accept)
+    EACH(key, second.windows_to_accept)
         PUSH(decision->accept_values, text_plain(*key));
     accept_notes_add(decision, &table);
     *result = decision;

@@ -121,8 +121,11 @@ static const char *status_text(const struct progress *progress, double now)
 {
     const size_t total = expected_tests > progress->listed ? expected_tests : progress->listed,
                  done = progress->done;
-    const char *text = text_format("%s%s of %s tests", progress->title, number_text((long double)done, 0),
-                                   number_text((long double)(total > done ? total : done), 0));
+    const char *text =
+        total == 0 && done == 0
+            ? text_format("%srunning", progress->title)
+            : text_format("%s%s of %s tests", progress->title, number_text((long double)done, 0),
+                          number_text((long double)(total > done ? total : done), 0));
     if (done > 0 && total > done + progress->running.count)
         text = text_format("%s, about %s left", text,
                            duration_text((now - progress->began) / (double)done * (double)(total - done)));

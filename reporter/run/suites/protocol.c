@@ -104,6 +104,8 @@ struct error *protocol_select(const struct recorder *recorder, const struct test
         return error_new("%s: cannot be written: %s; check TMPDIR", path, strerror(errno));
     EACH(glob, recorder->settings.test_globs)
         write_setting(out, SETTING_GLOB, *glob);
+    if (selection->first[BASE])
+        write_setting(out, SETTING_RERUN, "");
     *skips_any = write_selection(out, selection);
     const bool has_failed = ferror(out);
     return fclose(out) != 0 || has_failed

@@ -186,7 +186,8 @@ struct error *replay(struct workspace *workspace, const char *range, struct outc
                                           : NULL;
     for (uint32_t i = 0; i < commits.count; i++) {
         struct built_commit *head = &pair[i % 2], *base = &pair[(i + 1) % 2];
-        /* All that has been written so far now counts as base's. */
+        /* The last commit is this one's base. So forget the earlier turns, and count every file that was
+         * written until now as base's. */
         workspace->origin.turns.count = 1;
         build(workspace, HEAD, commits.at[i], head);
         const char *report_path = NULL, *subject;
