@@ -4,7 +4,6 @@
 #include "elf/got.h"
 #include "runtime/address_space.h"
 #include "runtime/next.h"
-#include "waste/leaks.h"
 #include "waste/roots.h"
 #include "waste/waste.h"
 
@@ -47,7 +46,7 @@ typedef void *real_function(void *, const void *, size_t, size_t);
 COPYING_FUNCTIONS(X) // NOLINT(bugprone-reserved-identifier)
 #undef X
 
-static real_function *real_munmap, *real_mprotect, *real_shmat;
+static real_function *real_munmap, *real_mprotect, *real_shmat, *real_malloc_usable_size;
 
 static void *replace_munmap(void *start, const void *size, size_t third, size_t fourth)
 {
@@ -64,7 +63,7 @@ static void *replace_mprotect(void *start, const void *size, size_t protection, 
         waste_protected(start, (size_t)size);
     /* A file that was mapped read-only can hold pointers from now on. */
     if (protection & PROT_WRITE && !(tls.mode & (MODE_PRIVATE | MODE_NESTED)) &&
-        !blocks_find((uintptr_t)start)) {
+        !blocks_find((uintptr_t)start) && address_space_has_path_at((uintptr_t)start)) {
         roots_remove_mapping(start, (size_t)size);
         roots_add_mapping(start, (size_t)size);
     }
@@ -80,12 +79,21 @@ static void *replace_shmat(void *id, const void *wanted, size_t flags, size_t fo
     return start;
 }
 
+static void *replace_malloc_usable_size(void *start, const void *second, size_t third, size_t fourth)
+{
+    struct block *block = blocks_find((uintptr_t)start);
+    if (block)
+        __atomic_or_fetch(&block->flags, BLOCK_USES_SLACK, __ATOMIC_RELAXED);
+    return real_malloc_usable_size(start, second, third, fourth);
+}
+
 static const struct {
     const char *name, *real_name;
     real_function *replacement, **real;
 } functions[] = {
 #define X(name, real, length) {#name, #real, replace_##name, &real_##name},
     COPYING_FUNCTIONS(X) X(munmap, munmap, 0) X(mprotect, mprotect, 0) X(shmat, shmat, 0)
+        X(malloc_usable_size, malloc_usable_size, 0)
 #undef X
 };
 
@@ -117,8 +125,6 @@ void copies_prepare(void)
 static void *replacement_for(const char *name, void *unused)
 {
     (void)unused;
-    if (strcmp(name, "malloc_usable_size") == 0)
-        leaks_scan_slack();
     for (size_t i = 0; i < LENGTH(functions); i++)
         if (strcmp(name, functions[i].name) == 0 && *functions[i].real)
             return (void *)functions[i].replacement;

@@ -27,7 +27,7 @@ static struct {
     size_t pending_count, pending_capacity, unreached;
     uint32_t system_frames[MOST_SYSTEM_FRAMES];
     size_t system_frame_count;
-    bool misses_frees, uses_slack, has_own_blocks, is_complete;
+    bool misses_frees, has_own_blocks, is_complete;
     struct tally tally;
 } search;
 
@@ -91,7 +91,7 @@ static void scan_pending(void)
         const char *start = LOAD_ACQUIRE(block->start);
         /* glibc rounds a size up to 8 more than a multiple of 16, and to at least 24. */
         const size_t asked = block_size(block), usable = asked < 24 ? 24 : ((asked + 7) & -(size_t)16) + 8;
-        const size_t size = search.uses_slack ? usable : asked;
+        const size_t size = block->flags & BLOCK_USES_SLACK ? usable : asked;
         const bool leaves_page =
             ((uintptr_t)start + asked - 1) >> PAGE_SHIFT != ((uintptr_t)start + size - 1) >> PAGE_SHIFT;
         if (start && (block->flags & BLOCK_IS_GUARDED || size >= SPARSE_SIZE || leaves_page))
@@ -213,11 +213,6 @@ static void find_under_lock(void *allocator)
 void leaks_find(const struct link_map *allocator)
 {
     lock_run(find_under_lock, (void *)allocator);
-}
-
-void leaks_scan_slack(void)
-{
-    search.uses_slack = true;
 }
 
 void leaks_give_up(void)

@@ -11,9 +11,6 @@ void leaks_find(const struct link_map *allocator);
 /* Tells that some frees will not be seen, so that no block can be called lost. Under the lock. */
 void leaks_give_up(void);
 
-/* Tells that the program may use its blocks up to malloc_usable_size. Under the lock. */
-void leaks_scan_slack(void);
-
 /* What it has counted. Under the lock. */
 const struct tally *leaks_tally(void);
 

@@ -24,6 +24,8 @@ INLINE struct waste_thread *state_of(struct thread *thread)
     return thread->waste;
 }
 
+/* A key is a block's address. If another block may share its cell, the key also has a layer in its top four
+ * bits, as sizes_in_layer puts it there. */
 INLINE const char *address_of(const void *key)
 {
     return (const char *)sizes_in_layer((uintptr_t)key, (uintptr_t)key >> 60);

@@ -114,6 +114,33 @@ findings() {
     done
 }
 
+@test "a block's slack holds pointers only if its size was asked for, and mprotect makes roots of files alone" {
+    cat >slack.c <<'C'
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+void **asked, **never_asked, **mapped, **chain;
+void kept(void) {
+    asked = malloc(16);
+    asked[malloc_usable_size(asked) / 8 - 1] = calloc(1, 1);
+    mapped = mmap(0, 4096, PROT_READ, MAP_PRIVATE, open("/dev/zero", O_RDONLY), 0);
+    mprotect(mapped, 4096, PROT_READ | PROT_WRITE);
+    *mapped = calloc(1, 2);
+}
+void stale(void) { void **old = malloc(24); old[2] = calloc(1, 100); free(old); never_asked = malloc(16); }
+void chained(void) { for (int i = 0; i < 4; i++) { void **link = calloc(1, 32); link[2] = chain, chain = link; } }
+int main(void) {
+    char *first = malloc(64);
+    kept(), stale(), chained(), chain = 0;
+    mprotect((void *)((long)first & -4096), 4096, PROT_READ | PROT_WRITE);
+    free(first);
+}
+C
+    compile slack slack.c -O0 -w
+    waste ./slack
+    same "$(findings | grep '"leak"')" $'["chained","leak",4,128]\n["stale","leak",1,100]'
+}
+
 @test "a process that did not exit has no leaks, and a note says that none were looked for" {
     waste "$SCRIPT" begin w hold 1 10 end w 1 exec true
     has "$(jq -c .notes run.json)" 'script was not searched for leaks'

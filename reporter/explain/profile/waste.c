@@ -85,8 +85,8 @@ static void add_observation(struct window_waste *sums, const struct observation 
         stack->in_bulk += observation->blocks;
 }
 
-/* Without a realloc or a memcpy to show it, either the free is part of a container's growth, or the stack
- * does this more often than replacing blocks of random sizes would: that matches in under a third of cases.
+/* A block that was freed just after a larger one was allocated is growth if a container's growth did both, or
+ * if its stack does so with most of its blocks. Blocks of random sizes do so by chance, but far less often.
  */
 static bool is_growth(const struct window_waste *sums, const struct placed_observation *placed)
 {
