@@ -229,9 +229,10 @@ void tests_finish_windows(struct run *run)
 
 static const char *why_none(const struct suite *suite)
 {
-    if (suite->state == SUITE_STRIPPED)
+    const bool is_unhooked = suite->tests.count > 0 && !has_tests(suite);
+    if (suite->state == SUITE_STRIPPED || (is_unhooked && suite->is_stripped))
         return text_format("%s is stripped; link it without -s, and do not strip it", suite->path);
-    if (suite->tests.count > 0 && !has_tests(suite))
+    if (is_unhooked)
         return text_format(
             "no test of %s could be hooked%s%s; --exclude it, or name other functions with --tests=GLOB",
             suite->path, suite->detail ? ", because " : "", suite->detail ? suite->detail : "");
