@@ -9,8 +9,8 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 test: all units ## run the tests; TESTS=tests/e2e/NAME.bats picks some
 	+@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
 
-test-slow: all units ## run the slower checks, which are in tests/slow
-	+@BUILD=$(abspath $(BUILD)) BATS_TEST_TIMEOUT=1800 tests/run tests/slow
+test-slow: all units ## run the slower checks: tests/slow, and the tests with the tag "slow"
+	+@BUILD=$(abspath $(BUILD)) BATS_TEST_TIMEOUT=1800 tests/run --filter-tags slow tests/e2e tests/slow
 
 units: $(UNITS)
 

@@ -137,6 +137,7 @@ cpp_compares() {
     cpp_compares g++
 }
 
+# bats test_tags=slow
 @test "clang++: optimising has no rows, and a reference that became a copy has one" {
     cpp_compares clang++
 }

@@ -39,6 +39,7 @@ install_from() {
     mv first "moved here"
 }
 
+# bats test_tags=slow
 @test "the tarball packs itself again without git, builds, and works installed, moved and alone" {
     make_built dist BUILD="$PWD"
     tar -xf countalloc-*.tar.gz
@@ -52,6 +53,7 @@ install_from() {
     main_job "$PWD/moved here"
 }
 
+# bats test_tags=slow
 @test "a clone builds, and works installed, moved and alone" {
     [[ -e $ROOT/.git ]] || skip "these sources are not a git repository"
     git clone -q "$ROOT" clone

@@ -148,6 +148,7 @@ quoted_after() {
     same "$(grep -oP '\]\(man/\K[^)]+' "$ROOT/README.md" | sort)" "$(cd "$ROOT/man" && printf '%s\n' * | sort)"
 }
 
+# bats test_tags=slow
 @test "the README's report is what the demo prints" {
     local report
     # shellcheck disable=SC2016 # the backticks are Markdown's

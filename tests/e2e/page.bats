@@ -217,6 +217,7 @@ commit() {
     git add . && git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm "$1"
 }
 
+# bats test_tags=slow
 @test "page: a gate and a history show each change at its line, and links, searches and Back lead where they say" {
     mkdir project && cd project && git init -q .
     cp "$FIXTURES/page_lines.c" app.c

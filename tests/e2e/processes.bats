@@ -151,6 +151,7 @@ lives() {
     run -0 allocdiff run.dump run.dump --allow-same-build --strict
 }
 
+# bats test_tags=slow
 @test "100,000 short-lived threads are all counted, in bounded memory" {
     local few many
     few=$(record few.dump ./life threads 5000)

@@ -147,6 +147,7 @@ except KeyboardInterrupt:
     has "$output" interrupted
 }
 
+# bats test_tags=slow
 @test "gcc builds the same program under the shim" {
     as_natively 0 sh -c "gcc -O1 -o first '$ROOT/tests/programs/exec_self.c' && cksum first"
 }

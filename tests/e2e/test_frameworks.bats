@@ -71,6 +71,7 @@ twin=1'
     check_doctest doctest
 }
 
+# bats test_tags=slow
 @test "doctest 2.5: the same" {
     newer include/doctest/doctest.h
     suite newer doctest.cpp "${NEWER[@]}"
@@ -184,6 +185,7 @@ suite/tests::work_and_print=4'
     run -0 allocdiff ab --tests --base "$SUITES/benchmark" --head "MORE=1 $SUITES/benchmark"
 }
 
+# bats test_tags=slow
 @test "Criterion and CppUTest: the manual's globs name the tests, and one more test moves nothing" {
     mkdir more
     for case in 'criterion criterion.c *_impl -lcriterion group_changes_impl' \

@@ -93,6 +93,7 @@ suite/Typed/std::byte.Works=1'
     same "$(allocs_of suite/Bad.DISABLED_RegistersDestructors)" 0
 }
 
+# bats test_tags=slow
 @test "a test with a mock allocates the same on any line" {
     g++ -pthread -o mocks "$SOURCES/mocks.cpp" -lgmock_main -lgmock -lgtest
     measure -- ./mocks

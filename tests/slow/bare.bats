@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The README's commands, each as the only command on a bare Debian that has nothing but make.
 # shellcheck disable=SC2016,SC2154 # the commands are expanded inside the system; bats sets $output
+# bats file_tags=slow
 load ../e2e/helpers
 load toolchains
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Runs the tests of the html page in Firefox, which takes several times as long to start as Chromium.
+# bats file_tags=slow
 load ../e2e/helpers
 
 @test "firefox: the page passes the tests that it passes in Chromium" {

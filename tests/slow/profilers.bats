@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Checks the peak by stack against DHAT, temporaries against heaptrack, and leaks against valgrind.
+# bats file_tags=slow
 load ../e2e/helpers
 
 SQLITE=(sqlite3 :memory: "$(sed 's/200000/20000/' "$ROOT/tests/workloads/insert.sql")")

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The whole project, built and run as on other systems: with an old glibc, beside other unwinders, and on aarch64.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154 # builds expand their own variables; each test is a subshell
+# bats file_tags=slow
 load ../e2e/helpers
 load ../fixtures/project/repository
 load toolchains
