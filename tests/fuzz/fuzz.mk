@@ -3,7 +3,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_NAMES := budget diff dump elf flags package source
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%)
 FUZZ_DRIVER := tests/fuzz/replay.c
-FUZZ_LINK = $(call brief,tests)$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^)
+FUZZ_LINK = $(call brief,tests)$(CC) $(COMMON) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(FUZZ_LDFLAGS) -o $@ $(filter-out %.h,$^)
 
 .PHONY: fuzz fuzzers fuzz-programs $(FUZZ_NAMES:%=fuzz-%)
 
@@ -25,7 +25,7 @@ fuzz: $(FUZZ_NAMES:%=fuzz-%) ## fuzz each parser for FUZZ_SECONDS (600), with cl
 fuzzers: all
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang \
 		CFLAGS='$(SANITIZE) -fno-sanitize=pointer-overflow -fsanitize=fuzzer-no-link' \
-		LDFLAGS=-fsanitize=fuzzer FUZZ_DRIVER=tests/fuzz/numbers.c fuzz-programs
+		FUZZ_LDFLAGS=-fsanitize=fuzzer FUZZ_DRIVER=tests/fuzz/numbers.c fuzz-programs
 	BUILD=$(abspath $(BUILD)) tests/fuzz/seed $(BUILD)/fuzz/corpus
 
 # An input that fails is left as $(BUILD)/fuzz/NAME-crash-*. With its fix, it goes into corpus/NAME.
