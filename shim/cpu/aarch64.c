@@ -3,7 +3,13 @@
 
 #ifdef __aarch64__
 
+#include <elf.h>
+#include <pthread.h>
+#include <string.h>
 #include <sys/auxv.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
 
 /* `hint 34` is `bti c`. Where branch target identification is on, a call through the GOT must land on one. */
 __asm__(".pushsection .text\n"
@@ -63,6 +69,29 @@ void cpu_name(char name[static 64])
         text_append(name, 64, " 0x");
         text_append_number(name, 64, model, 16, 8);
     }
+}
+
+static bool read_registers(long tid, long set, void *into, size_t size)
+{
+    return SYS(ptrace, PTRACE_GETREGSET, tid, set, (&(struct iovec){into, size})) == 0;
+}
+
+bool cpu_read_thread(long tid, struct cpu_thread *thread)
+{
+    struct {
+        struct user_regs_struct general;
+        struct user_fpsimd_struct vectors;
+    } all;
+    uintptr_t pointer = 0;
+    if (!read_registers(tid, NT_PRSTATUS, &all.general, sizeof all.general) ||
+        !read_registers(tid, NT_PRFPREG, &all.vectors, sizeof all.vectors) ||
+        !read_registers(tid, NT_ARM_TLS, &pointer, sizeof pointer))
+        return false;
+    memcpy(thread->registers, &all, sizeof all);
+    thread->size = sizeof all;
+    thread->descriptor = pointer - ((uintptr_t)__builtin_thread_pointer() - (uintptr_t)pthread_self());
+    thread->live_stack = all.general.sp;
+    return true;
 }
 
 #endif

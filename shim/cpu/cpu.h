@@ -22,3 +22,14 @@ struct cpu_registers {
 
 /* Stores the caller's instruction pointer, stack pointer and callee-saved registers. */
 void cpu_capture(struct cpu_registers *registers);
+
+/* Another thread's state. */
+struct cpu_thread {
+    uintptr_t descriptor; /* its pthread_t */
+    uintptr_t live_stack; /* the lowest address of its stack that may be in use */
+    size_t size;          /* of what `registers` holds, in bytes */
+    uintptr_t registers[512];
+};
+
+/* Reads a thread that the caller has stopped with ptrace. Returns false if it is not stopped. */
+bool cpu_read_thread(long tid, struct cpu_thread *thread);

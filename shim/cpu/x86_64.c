@@ -4,7 +4,14 @@
 #ifdef __x86_64__
 
 #include <cpuid.h>
+#include <elf.h>
+#include <errno.h>
 #include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+enum { RED_ZONE = 128, KERNEL_ERESTARTNOHAND = 514 };
 
 __asm__(".pushsection .text\n"
         ".globl cpu_call_on_stack, cpu_capture\n"
@@ -63,6 +70,27 @@ void cpu_name(char name[static 64])
     text_append(name, 64, brand + strspn(brand, " "));
     for (size_t end = strlen(name); end > 0 && name[end - 1] == ' '; end--)
         name[end - 1] = '\0';
+}
+
+bool cpu_read_thread(long tid, struct cpu_thread *thread)
+{
+    struct user_regs_struct general;
+    if (SYS(ptrace, PTRACE_GETREGS, tid, NULL, &general) != 0)
+        return false;
+    /* A few calls, such as epoll_wait, fail when their thread is stopped. This has them restarted instead. */
+    const bool is_in_call = (long)general.orig_rax >= 0;
+    if (is_in_call && (long)general.rax == -EINTR)
+        SYS(ptrace, PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), -KERNEL_ERESTARTNOHAND);
+    /* No vector register survives a call of libc, so in a system call they hold only stale pointers. */
+    struct iovec vectors = {(char *)thread->registers + sizeof general,
+                            sizeof thread->registers - sizeof general};
+    if (is_in_call || SYS(ptrace, PTRACE_GETREGSET, tid, NT_X86_XSTATE, &vectors) != 0)
+        vectors.iov_len = 0;
+    memcpy(thread->registers, &general, sizeof general);
+    thread->size = sizeof general + vectors.iov_len;
+    thread->descriptor = general.fs_base;
+    thread->live_stack = general.rsp - RED_ZONE;
+    return true;
 }
 
 #endif

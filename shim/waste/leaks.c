@@ -7,27 +7,28 @@
 #include "stacks/tracer.h"
 #include "waste/contents.h"
 #include "waste/evidence.h"
+#include "waste/other_threads.h"
 #include "waste/roots.h"
 #include "waste/waste.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/uio.h>
+#include <time.h>
 
 enum {
     /* In a range this large, only resident pages are read. Smaller ones are read whole, in case of swap. */
     SPARSE_SIZE = 32 << 20,
     MOST_SYSTEM_FRAMES = 1024,
-    QUIET_SCANS = 3,
-    MOST_SCANS = 20,
+    MOST_TRIES = 200,
 };
 
 static struct {
     struct block **pending; /* marked, but not yet scanned */
-    size_t pending_count, pending_capacity, unreached;
+    size_t pending_count, pending_capacity;
     uint32_t system_frames[MOST_SYSTEM_FRAMES];
-    size_t system_frame_count;
-    bool misses_frees, has_own_blocks, is_complete;
+    size_t system_frame_count, tries;
+    bool has_given_up, has_own_blocks, has_run, is_complete;
     struct tally tally;
 } search;
 
@@ -59,7 +60,7 @@ static void scan_words(const char *start, size_t size, bool is_libc)
     }
 }
 
-/* The kernel does the reading, because a range may have holes, and other threads may unmap it meanwhile. */
+/* The kernel does the reading, because a range may have holes. */
 static bool scan_pages(uintptr_t start, uintptr_t end, void *is_libc)
 {
     static char buffer[64 << 10];
@@ -163,61 +164,66 @@ static void each_block(void (*visit)(struct block *))
             blocks_each(&thread->waste->blocks, visit);
 }
 
-static void push_if_reached(struct block *block)
+/* During a realloc, neither the old block nor the new one is on record, so what they point to looks lost. */
+static bool is_any_block_moving(void)
 {
-    if (block->flags & BLOCK_IS_REACHED)
-        push(block);
-    else
-        search.unreached++;
+    for (const struct thread *thread = threads_first(); thread; thread = thread->next)
+        if (thread->waste && thread->waste->ending)
+            return true;
+    return false;
 }
 
-/* A thread that is still running can move a pointer to memory that has been scanned already. So while some
- * blocks are unmarked, the scan is repeated, until several in a row have marked no more. */
-static void mark(const struct link_map *allocator)
+static void search_blocks(void *allocator)
 {
-    for (size_t quiet = 0, before = 0, scans = 0; quiet < QUIET_SCANS && scans < MOST_SCANS; scans++) {
-        bool has_other_threads = false;
-        const bool has_all_roots = roots_each(allocator, scan_range, &has_other_threads);
-        scan_pending();
-        search.is_complete &= has_all_roots;
-        if (!has_other_threads)
-            return;
-        search.unreached = 0;
-        each_block(push_if_reached);
-        if (search.unreached == 0)
-            return;
-        quiet = search.unreached == before ? quiet + 1 : 0;
-        before = search.unreached;
-    }
-}
-
-static void find_under_lock(void *allocator)
-{
-    if (!waste_stop())
-        return;
-    /* Other threads may allocate a few more blocks before they stop. */
-    search.pending_capacity = 2 * blocks_upper_bound() + 1;
+    search.has_run = true;
+    search.pending_capacity = blocks_upper_bound() + 1;
     search.pending = pages_map(search.pending_capacity * sizeof *search.pending);
     if (!search.pending)
         return;
-    search.is_complete = !search.misses_frees;
+    search.is_complete = !search.has_given_up;
     find_system_frames(allocator);
     each_block(prepare_block);
-    if (search.has_own_blocks) {
-        mark(allocator);
-        each_block(count_block);
+    if (search.has_own_blocks && search.is_complete) {
+        const bool has_all_roots = roots_each(allocator, scan_range);
+        scan_pending();
+        search.is_complete &= has_all_roots;
     }
+    if (search.has_own_blocks)
+        each_block(count_block);
     pages_unmap(search.pending, search.pending_capacity * sizeof *search.pending);
 }
 
+static void search_unless_moving(void *allocator)
+{
+    if (!is_any_block_moving())
+        search_blocks(allocator);
+}
+
+/* Where nothing can be called lost, what the blocks hold is still counted. */
+static void try_search(void *allocator)
+{
+    roots_capture_caller();
+    if (search.has_given_up || ++search.tries > MOST_TRIES ||
+        !other_threads_stop_for(search_unless_moving, allocator)) {
+        leaks_give_up();
+        if (!search.has_run)
+            search_blocks(allocator);
+    }
+}
+
+/* The lock is released between the tries, because a thread may need it to finish its realloc. */
 void leaks_find(const struct link_map *allocator)
 {
-    lock_run(find_under_lock, (void *)allocator);
+    if (!waste_stop())
+        return;
+    for (lock_run(try_search, (void *)allocator); !search.has_run; lock_run(try_search, (void *)allocator))
+        SYS(nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
 void leaks_give_up(void)
 {
-    search.misses_frees = true;
+    search.has_given_up = true;
+    search.is_complete = false;
 }
 
 const struct tally *leaks_tally(void)

@@ -1,29 +1,29 @@
 /* glibc keeps a thread's descriptor (struct pthread) beside its static thread-local storage. Both are at the
- * top of its stack, except in the main thread. The descriptor of another thread is found by asking the kernel
- * for the head of its robust futex list, which is a member of it. */
+ * top of its stack, except in the main thread. */
 #include "waste/roots.h"
 
 #include "base/memory.h"
 #include "runtime/address_space.h"
 #include "runtime/lock.h"
 #include "stacks/walk.h"
+#include "waste/other_threads.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <pthread.h>
-#include <time.h>
 #include <unistd.h>
 
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): an address in the main stack
 
+/* The offset of the links by which glibc lists its descriptors. */
 #ifdef __x86_64__
-enum { ROBUST_HEAD_OFFSET = 0x2e0, TLS_IS_BELOW_DESCRIPTOR = true };
+enum { LIST_OFFSET = 0x2c0, TLS_IS_BELOW_DESCRIPTOR = true };
 #else
-enum { ROBUST_HEAD_OFFSET = 0xe0, TLS_IS_BELOW_DESCRIPTOR = false };
+enum { LIST_OFFSET = 0xc0, TLS_IS_BELOW_DESCRIPTOR = false };
 #endif
+
+/* A descriptor's `cancelhandling` gets this bit once its thread has been joined, or has ended detached. */
+enum { STATE_OFFSET = LIST_OFFSET + 0x48, STATE_TERMINATED = 0x20 };
 
 /* At least the size of a descriptor, and the spare static TLS that dlopen may use. */
 enum { DESCRIPTOR_SIZE = 2560, TLS_SURPLUS = 2048 };
@@ -36,6 +36,10 @@ struct mapped_range {
 };
 
 static struct mapped_range *mappings, *spare;
+
+/* The thread that is exiting. */
+static struct cpu_thread caller;
+static bool caller_is_main;
 
 static void add_range(void *arg)
 {
@@ -98,38 +102,93 @@ static const struct link_map *module_at(uintptr_t address)
     return modules_find_mapping(address, &mapping) ? mapping.map : NULL;
 }
 
-/* Returns at least the size of a thread's static TLS. */
-static size_t visit_modules(const struct link_map *libc, const struct link_map *allocator,
-                            root_visitor *visit)
+static const struct link_map *libc_module(void)
 {
-    const struct link_map *shim = module_at((uintptr_t)visit_modules);
-    size_t tls_size = TLS_SURPLUS;
-    modules_scan();
+    return module_at((uintptr_t)gnu_get_libc_version);
+}
+
+/* What the steps of one visit share. */
+struct visit {
+    root_visitor *range;
+    size_t tls_size; /* at least that of a thread's static TLS */
+};
+
+static size_t static_tls_size(void)
+{
+    size_t size = TLS_SURPLUS;
     for (const struct module *module = modules_first(); module; module = module->next) {
         size_t count = 0;
         const Elf64_Phdr *segments = module->map ? modules_program_headers(module->map, &count) : NULL;
-        for (size_t i = 0; i < count; i++) {
-            const uintptr_t start = module->bias + segments[i].p_vaddr;
-            if (segments[i].p_type == PT_TLS)
-                tls_size += segments[i].p_memsz + segments[i].p_align;
-            if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_W && module->map != shim &&
-                module->map != allocator)
-                visit(start, start + segments[i].p_memsz, module->map == libc);
+        for (size_t i = 0; i < count; i++)
+            size += segments[i].p_type == PT_TLS ? segments[i].p_memsz + segments[i].p_align : 0;
+    }
+    return size;
+}
+
+static void visit_descriptor(const struct visit *visit, uintptr_t descriptor)
+{
+    visit->range(descriptor - (TLS_IS_BELOW_DESCRIPTOR ? visit->tls_size : 0),
+                 descriptor + DESCRIPTOR_SIZE + (TLS_IS_BELOW_DESCRIPTOR ? 0 : visit->tls_size), false);
+}
+
+struct links {
+    const struct links *next, *previous;
+};
+
+/* Whether two words of any memory start a step along a doubly linked list of descriptors. */
+static bool leads_to_descriptor(const struct links *links)
+{
+    const uintptr_t next = (uintptr_t)links->next;
+    return next % sizeof *links == 0 && address_is_readable(next) && links->next->previous == links &&
+           address_is_readable(next - LIST_OFFSET + STATE_OFFSET);
+}
+
+/* The descriptor of a thread that has ended holds its result until it is joined. No symbol names glibc's
+ * lists of descriptors, so this takes every list whose head is in the range for one. */
+static void visit_unjoined_threads(const struct visit *visit, uintptr_t start, uintptr_t end)
+{
+    for (start = (start + sizeof start - 1) & -sizeof start; start + sizeof(struct links) <= end;
+         start += sizeof start) {
+        const struct links *head = (const struct links *)start;
+        for (const struct links *at = head; at->next != head && leads_to_descriptor(at); at = at->next) {
+            const uintptr_t descriptor = (uintptr_t)at->next - LIST_OFFSET;
+            if (!(*(const int *)(descriptor + STATE_OFFSET) & STATE_TERMINATED))
+                visit_descriptor(visit, descriptor);
         }
     }
-    return tls_size;
+}
+
+static void visit_modules(const struct visit *visit, const struct link_map *allocator)
+{
+    const struct link_map *shim = module_at((uintptr_t)visit_modules), *libc = libc_module();
+    for (const struct module *module = modules_first(); module; module = module->next) {
+        if (!module->map || module->map == shim || module->map == allocator)
+            continue;
+        const bool lists_threads =
+            module->bias == _r_debug.r_ldbase || text_starts_with(base_name(module->path), "libpthread");
+        size_t count;
+        const Elf64_Phdr *segments = modules_program_headers(module->map, &count);
+        for (size_t i = 0; i < count; i++) {
+            if (segments[i].p_type != PT_LOAD || !(segments[i].p_flags & PF_W))
+                continue;
+            const uintptr_t start = module->bias + segments[i].p_vaddr, end = start + segments[i].p_memsz;
+            visit->range(start, end, module->map == libc);
+            if (lists_threads)
+                visit_unjoined_threads(visit, start, end);
+        }
+    }
 }
 
 /* The frames of exit and of the shim lie over those of functions that have returned, and have gaps in which
- * their pointers survive. So the live stack starts at the caller of exit. This visits that frame's registers,
- * and returns its stack pointer. */
-static NOINLINE uintptr_t visit_registers(const struct link_map *libc, root_visitor *visit)
+ * their pointers survive. So the live stack and the registers are those of the caller of exit. */
+NOINLINE void roots_capture_caller(void)
 {
+    const struct link_map *libc = libc_module();
     static struct walk walk;
     cpu_capture(&walk.captured);
     walk_from_registers(&walk, WALK_DEPTH_LIMIT);
     /* A coroutine's stack, whose outermost frame is libc's, or a signal stack may be an array in the main
-     * one. Live frames then lie below it as well, and 0 is returned. */
+     * one. Live frames then lie below it as well, so all of it is visited. */
     bool has_switched = walk.frame_count > 0 && walk.found[walk.frame_count - 1]->module &&
                         walk.found[walk.frame_count - 1]->module->map == libc;
     for (size_t i = 0; i < walk.frame_count; i++)
@@ -141,23 +200,24 @@ static NOINLINE uintptr_t visit_registers(const struct link_map *libc, root_visi
         depth++;
     walk_from_registers(&walk, depth);
     for (unsigned number = 0; number < REGISTERS; number++) {
-        const uintptr_t *value = &walk.registers.at[number];
-        const uintptr_t place = walk.registers.unread >> number & 1 ? *value : (uintptr_t)value;
-        if (walk.registers.known >> number & 1)
-            visit(place, place + sizeof place, false);
+        const uintptr_t value = walk.registers.known >> number & 1 ? walk.registers.at[number] : 0;
+        const bool is_saved = walk.registers.unread >> number & 1 && address_is_readable(value);
+        caller.registers[number] = is_saved ? *(const uintptr_t *)value : value;
     }
     const uintptr_t live = walk.registers.at[REGISTER_SP];
-    return has_switched && (uintptr_t)__libc_stack_end - live < MAIN_STACK_REACH ? 0 : live;
+    caller.size = sizeof walk.registers.at;
+    caller.descriptor = (uintptr_t)pthread_self();
+    caller.live_stack = has_switched && (uintptr_t)__libc_stack_end - live < MAIN_STACK_REACH ? 0 : live;
+    caller_is_main = SYS(gettid) == SYS(getpid);
 }
 
-/* `live` is the stack pointer of the calling thread, and 0 for another. That may be running, and its
- * registers cannot be read, so all of its stack is visited: the dead part has copies of them. */
-static bool visit_thread(uintptr_t descriptor, bool is_main, uintptr_t live, size_t tls_size,
-                         root_visitor *visit)
+/* If a thread is running on some other stack than its own, all of its own is visited. */
+static bool visit_thread(const struct cpu_thread *thread, bool is_main, void *arg)
 {
-    const uintptr_t end = descriptor + DESCRIPTOR_SIZE;
-    visit(descriptor - (TLS_IS_BELOW_DESCRIPTOR ? tls_size : 0),
-          end + (TLS_IS_BELOW_DESCRIPTOR ? 0 : tls_size), false);
+    const struct visit *visit = arg;
+    const uintptr_t descriptor = thread->descriptor, live = thread->live_stack;
+    visit->range((uintptr_t)thread->registers, (uintptr_t)thread->registers + thread->size, false);
+    visit_descriptor(visit, descriptor);
     struct address_range stack;
     if (!address_space_find(descriptor, &stack))
         return false;
@@ -168,62 +228,25 @@ static bool visit_thread(uintptr_t descriptor, bool is_main, uintptr_t live, siz
     } else {
         stack.end = descriptor;
     }
-    visit(stack.start <= live && live < stack.end ? live : stack.start, stack.end, false);
+    visit->range(stack.start <= live && live < stack.end ? live : stack.start, stack.end, false);
     return true;
 }
 
-static bool visit_other_thread(const char *name, size_t tls_size, root_visitor *visit, bool *found_any)
+bool roots_each(const struct link_map *allocator, root_visitor *visit_range)
 {
-    long tid = 0;
-    for (; *name >= '0' && *name <= '9'; name++)
-        tid = tid * 10 + (*name - '0');
-    if (tid == 0 || tid == SYS(gettid))
-        return true;
-    uintptr_t head = 0, head_size;
-    *found_any = true;
-    long result;
-    /* Without a list, the thread has yet to start, which is waited for, or else it has ended. */
-    for (size_t tries = 0;
-         (result = SYS(get_robust_list, tid, &head, &head_size)) == 0 && !head && tries < 100; tries++)
-        SYS(nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
-    if (result == -ESRCH || (result == 0 && !head))
-        return true;
-    return result == 0 && (visit_thread(head - ROBUST_HEAD_OFFSET, tid == SYS(getpid), 0, tls_size, visit) ||
-                           SYS(tgkill, SYS(getpid), tid, 0) == -ESRCH);
-}
-
-static bool visit_other_threads(size_t tls_size, root_visitor *visit, bool *found_any)
-{
-    const long fd = SYS(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    _Alignas(struct dirent64) char entries[4096];
-    bool found_all = true;
-    long length;
-    while ((length = SYS(getdents64, fd, entries, sizeof entries)) > 0)
-        for (const char *at = entries; at < entries + length; at += ((const struct dirent64 *)at)->d_reclen)
-            found_all &=
-                visit_other_thread(((const struct dirent64 *)at)->d_name, tls_size, visit, found_any);
-    SYS(close, fd);
-    return found_all && length == 0;
-}
-
-bool roots_each(const struct link_map *allocator, root_visitor *visit, bool *has_other_threads)
-{
-    const struct link_map *libc = module_at((uintptr_t)gnu_get_libc_version);
-    const size_t tls_size = visit_modules(libc, allocator, visit);
+    modules_scan();
+    struct visit visit = {visit_range, static_tls_size()};
+    visit_modules(&visit, allocator);
     for (const struct mapped_range *range = mappings; range; range = range->next)
-        visit(range->start, range->end, false);
+        visit_range(range->start, range->end, false);
 
     /* libc's own lists pass through memory of the shim: that of open streams, and the environment. */
     const char *private_end, *private_start = private_extent(&private_end);
-    visit((uintptr_t)private_start, (uintptr_t)private_end, false);
+    visit_range((uintptr_t)private_start, (uintptr_t)private_end, false);
     size_t variables = 0;
     while (environ && environ[variables])
         variables++;
-    visit((uintptr_t)environ, (uintptr_t)environ + variables * sizeof *environ, false);
+    visit_range((uintptr_t)environ, (uintptr_t)environ + variables * sizeof *environ, false);
 
-    return visit_thread((uintptr_t)pthread_self(), SYS(gettid) == SYS(getpid), visit_registers(libc, visit),
-                        tls_size, visit) &&
-           visit_other_threads(tls_size, visit, has_other_threads);
+    return visit_thread(&caller, caller_is_main, &visit) && other_threads_each(visit_thread, &visit);
 }

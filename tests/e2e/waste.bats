@@ -114,6 +114,54 @@ findings() {
     done
 }
 
+@test "other threads keep blocks in their results, registers and reallocs, but not in the dead part of a stack" {
+    compile threads "$SOURCES/threads.c" -Wl,-z,now
+    for way in unjoined register realloc idle; do
+        waste ./threads $way
+        same "$way $(findings | grep '"leak"')" "$way "'["lose","leak",1,10]'
+    done
+}
+
+@test "where other threads cannot be stopped, nothing is called lost, and a note says so" {
+    compile threads "$SOURCES/threads.c"
+    # The one tracer that a thread can have is then its parent.
+    echo '#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    const int child = fork();
+    if (child == 0) return usleep(50000), execvp(words[1], words + 1);
+    ptrace(PTRACE_SEIZE, child, 0, PTRACE_O_TRACECLONE);
+    for (int status, tid; (tid = waitpid(-1, &status, __WALL)) > 0;) ptrace(PTRACE_CONT, tid, 0, 0);
+}' >tracer.c
+    compile tracer tracer.c
+    ./tracer env COUNTALLOC_OUT=run.dump COUNTALLOC_STACKS=waste LD_PRELOAD="$SHIM" ./threads register
+    allocdiff show --format json run.dump >run.json
+    has "$(jq -c .notes run.json)" 'threads was not searched for leaks'
+    same "$(findings)" '["allocate_deep_in_stack","unused",1,20]'
+}
+
+@test "a static tcmalloc has no leak of its own, and mi_heap_destroy frees its heap's blocks" {
+    echo 'void *malloc(long), free(void *); int main(void) { free(malloc(1)); }' >plain.c
+    compile tcmalloc plain.c -l:libtcmalloc_minimal.a -lstdc++ -lm
+    waste ./tcmalloc
+    lacks "$(findings)" '"leak"'
+    cat >heap.c <<'C'
+#include <mimalloc.h>
+int main(void) {
+    mi_heap_t *heap = mi_heap_new();
+    for (int i = 0; i < 100; i++) mi_heap_zalloc(heap, 10 * i), mi_heap_zalloc_aligned(heap, 40, 256);
+    mi_free(mi_heap_malloc(heap, 8)), mi_heap_zalloc(heap, 1 << 24), mi_zalloc(7);
+    mi_heap_destroy(heap);
+}
+C
+    compile heap heap.c -w -lmimalloc
+    waste ./heap
+    same "$(findings | grep '"leak"')" '["main","leak",1,7]'
+    record plain.dump ./heap
+    same "$(figure plain.dump process:heap '[.allocs, .frees, .netBytes]')" '[203,202,7]'
+}
+
 @test "a block's slack holds pointers only if its size was asked for, and mprotect makes roots of files alone" {
     cat >slack.c <<'C'
 #include <fcntl.h>

@@ -101,6 +101,10 @@ static const struct stem mimalloc_names[] = {
     {"_mi_malloc_generic", MI, ENTRY_SLOW_PATH, .needs_wrapper = true},
 };
 
+/* MallocExtension::Register, with which tcmalloc starts. It allocates a default object, and then loses it. */
+static const struct stem tcmalloc_start = {"_ZN15MallocExtension8RegisterEPS_", TC, ENTRY_BOOKKEEPING,
+                                           .needs_wrapper = true};
+
 /* What follows `prefix` in `text`, or NULL. This runs for every symbol, and most differ in the first byte. */
 INLINE const char *after(const char *text, const char *prefix)
 {
@@ -177,7 +181,7 @@ static bool find_in_mimalloc(const char *symbol, struct entry_point *found)
 bool entry_point_find(const char *symbol, const char *prefix, struct entry_point *found)
 {
     if (after(symbol, "_Z"))
-        return find_operator(symbol, found);
+        return find_operator(symbol, found) || find_in(&tcmalloc_start, 1, symbol, FAMILY_TCMALLOC, found);
     if (after(symbol, "mi_") || after(symbol, "_mi_"))
         return find_in_mimalloc(symbol, found);
     /* jemalloc's internal names have a second je_ after the prefix that it was configured with. */

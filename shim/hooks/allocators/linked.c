@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "hooks/allocators/allocator_code.h"
+#include "hooks/allocators/destroyed_heaps.h"
 #include "hooks/allocators/entry_hooks.h"
 #include "hooks/allocators/unknown_entries.h"
 #include "hooks/mapping.h"
@@ -166,6 +167,8 @@ void linked_hook(const struct survey *survey, const char *problem)
         hooking.refusal = allocator_code_lacks_symbols(survey->module, SYMBOLS_NONE);
     else if (survey->families & (FAMILY_MIMALLOC | FAMILY_TCMALLOC))
         symbols_each(survey->module, consider_unknown, &hooking);
+    if (!hooking.refusal && survey->families & FAMILY_MIMALLOC)
+        destroyed_heaps_watch(survey->module);
 
     if (is_library_behind_shim(survey)) {
         library_refusal = hooking.refusal;
