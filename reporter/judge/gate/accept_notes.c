@@ -36,12 +36,15 @@ static bool matches_anything(const struct verdict *verdict, const char *glob)
 static const struct function_rise *rise_meant_by(const struct rise_table *table,
                                                  const struct acceptance *acceptance)
 {
-    EACH(rise, table->rises)
-        if (acceptance->function
-                ? acceptance_names(acceptance, (*rise)->function)
-                : text_starts(text_format("%s ", acceptance->text), text_format("%s ", (*rise)->function)))
-            return *rise;
-    return NULL;
+    if (acceptance->function)
+        return map_get(&table->by_plain_name, acceptance->function);
+    const struct function_rise *rise = NULL;
+    for (const char *end = acceptance->text; !rise && *end;) {
+        end = strchrnul(end + 1, ' ');
+        rise = map_get(&table->by_plain_name,
+                       text_copy_part(acceptance->text, (size_t)(end - acceptance->text)));
+    }
+    return rise;
 }
 
 /* Why the acceptance accepts nothing, or NULL if that needs no note. */

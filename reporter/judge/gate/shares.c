@@ -8,11 +8,6 @@
 /* Amounts are fractions where the sides ran different ops. This much is only an error of rounding. */
 #define ROUNDING 1e-6L
 
-bool acceptance_names(const struct acceptance *acceptance, const char *function)
-{
-    return text_same(acceptance->function, text_plain(function));
-}
-
 long double shares_accepted(const shares *list, enum axis axis)
 {
     long double sum = 0;
@@ -37,6 +32,7 @@ static struct function_rise *rise_named(struct rise_table *table, const char *fu
     if (!*slot) {
         *slot = NEW(struct function_rise, .function = function);
         PUSH(table->rises, *slot);
+        *map_slot(&table->by_plain_name, text_plain(function)) = *slot;
     }
     return *slot;
 }
@@ -82,20 +78,24 @@ static const char *accept_value(const struct function_rise *rise)
 
 /* Every line gives a whole rise since the base, so the lines for one function do not add up. The largest
  * amount on each axis holds. */
-static const struct acceptance *find_acceptance(const struct rules *rules, const struct function_rise *rise)
+static void apply_acceptances(const struct rise_table *table, const struct rules *rules)
 {
-    bool is_covered[SITE_AXES] = {false};
+    struct map covered = {0}; /* for each rise, a bit for each axis */
     EACH(acceptance, rules->acceptances) {
-        bool covers_all = acceptance_names(acceptance, rise->function);
-        for (size_t axis = 0; axis < SITE_AXES && acceptance_names(acceptance, rise->function); axis++) {
-            is_covered[axis] |= (long double)rise->amounts[axis] - rise->noise[axis] <=
-                                (long double)acceptance->amounts[axis];
-            covers_all &= is_covered[axis];
-        }
-        if (covers_all)
-            return acceptance;
+        struct function_rise *rise =
+            acceptance->function ? map_get(&table->by_plain_name, acceptance->function) : NULL;
+        if (!rise || rise->accepted_by)
+            continue;
+        void **slot = map_slot(&covered, rise->function);
+        uintptr_t axes = (uintptr_t)*slot;
+        EACH_SITE_AXIS(axis)
+            if ((long double)rise->amounts[axis] - rise->noise[axis] <=
+                (long double)acceptance->amounts[axis])
+                axes |= 1U << axis;
+        *slot = (void *)axes;
+        rise->accepted_by = axes == (1U << SITE_AXES) - 1 ? acceptance : NULL;
     }
-    return NULL;
+    map_free(&covered);
 }
 
 struct sums {
@@ -141,9 +141,8 @@ struct rise_table shares_find(const struct verdict *verdict, const struct explan
         if (table.by_row[(*row)->index].count > 0)
             add_rest(&table, *row);
     sum_rises(&table, verdict);
-    EACH(rise, table.rises) {
+    EACH(rise, table.rises)
         (*rise)->accept_value = accept_value(*rise);
-        (*rise)->accepted_by = find_acceptance(verdict->rules, *rise);
-    }
+    apply_acceptances(&table, verdict->rules);
     return table;
 }

@@ -16,6 +16,7 @@ struct rise_table {
     shares *by_row; /* by the index of the row; empty for a row that cannot fail, or that has no causes */
     VECTOR(struct function_rise *) rises; /* in the order of the causes */
     struct map by_function;
+    struct map by_plain_name; /* as accept lines spell the functions */
 };
 
 struct rise_table shares_find(const struct verdict *verdict, const struct explanation *explanation);
@@ -26,6 +27,3 @@ long double shares_accepted(const shares *list, enum axis axis);
 /* How far the change of an unstable window may be off: the widths of its two ranges. It is 0 for a steady
  * window. */
 long double shares_noise(const struct row *row, enum axis axis);
-
-/* Whether the acceptance has amounts, and is for that function. */
-bool acceptance_names(const struct acceptance *acceptance, const char *function);
