@@ -255,8 +255,35 @@ accept_lines() {
     # shellcheck disable=SC2016 # these shells expand the words
     run -1 allocdiff git main --runs 1 --gate waste --tests='test_*' \
         --build 'for t in tests/*.c; do gcc -g $t lib.c -o $t.run; done' -- sh -c 'for t in tests/*.run; do $t; done'
-    has "${lines[0]}" ": a leak"
+    same "${lines[0]}" "REGRESSED  1 of 2 tests, 1 new: a leak"
     same "$(accept_lines)" "Allocdiff-Accept: first +1 allocs +2 B +2 B held"
+}
+
+@test "under --gate waste, a block that base keeps and head loses fails, though no figure changes" {
+    cat >keeps.c <<'END'
+#include <stdlib.h>
+void *kept[2];
+int step;
+void keep(int slot) { kept[slot] = calloc(1, 4); }
+void test_keep(void) { keep(0), keep(step); }
+int main(int count, char **words) { step = atoi(words[1]), test_keep(); }
+END
+    compile keeps keeps.c -O0
+    echo 'void *calloc(long, long), *kept; void test_other(void) { kept = calloc(1, SIZE); } int main(void) { test_other(); }' >other.c
+    compile other_base other.c -O0 -DSIZE=1 && compile other_head other.c -O0 -DSIZE=2
+    local gate=(allocdiff ab --gate waste --runs 1 --allow-same-build)
+    run -1 "${gate[@]}" --base './keeps 1' --head './keeps 0'
+    has "${lines[0]}" ": a leak"
+    same "$(accept_lines)" "Allocdiff-Accept: keep +4 B held"
+    run -0 "${gate[@]}" --base './keeps 1' --head './keeps 0' --accept "${lines[-1]}"
+    run -0 "${gate[@]}" --base './keeps 0' --head './keeps 00'
+    mkdir base head && mv other_base base/other && mv other_head head/other
+    run -1 "${gate[@]}" --tests='test_*' --base './keeps 1; base/other' --head './keeps 0; head/other'
+    same "$(accept_lines)" "Allocdiff-Accept: keep +4 B held"
+    allocdiff run -o base.dump -- ./keeps 1
+    allocdiff run -o head.dump -- ./keeps 0
+    run -0 allocdiff --gate waste base.dump head.dump
+    has "$output" "process:keeps keeps memory, and was not searched for leaks"
 }
 
 @test "a longer list of tests does not excuse a leak in the set-up" {

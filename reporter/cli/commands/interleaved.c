@@ -89,13 +89,13 @@ static struct error *run_session(struct recorder *recorder, const struct ab_sess
     return error;
 }
 
-/* Under --gate waste, waste on a changed line counts even if only a new window reaches it. */
+/* --gate waste always looks, since a block that base keeps and head loses changes no figure. */
 static bool needs_explaining(const struct verdict *verdict)
 {
+    if (verdict->rules->gates_waste)
+        return true;
     if (verdict->runs[HEAD].at[0]->has_tests)
         return suite_needs_explaining(verdict);
-    if (verdict->rules->gates_waste && verdict->counts.added > 0)
-        return true;
     EACH(row, verdict->rows)
         for (enum axis axis = 0; axis < COUNTED_AXES; axis++)
             if (axis != AXIS_MAPPED && axis_result_change(&(*row)->axes[axis]) != 0)

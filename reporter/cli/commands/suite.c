@@ -226,7 +226,7 @@ static bool needs_stacks(const struct verdict *verdict, const struct row *row)
 {
     return differs(row) ||
            (verdict->rules->gates[AXIS_PEAK] && axis_result_change(&row->axes[AXIS_PEAK]) != 0) ||
-           row_is_unstable(row) || (verdict->rules->gates_waste && row->presence == ADDED);
+           row_is_unstable(row);
 }
 
 bool suite_needs_explaining(const struct verdict *verdict)
@@ -240,7 +240,8 @@ bool suite_needs_explaining(const struct verdict *verdict)
 struct error *suite_run_changed(struct recorder *recorder, const struct ab_session *session,
                                 struct suite_plan *plan, const struct verdict *verdict, runs sides[SIDES])
 {
-    const struct selection selection = select_rows(verdict, needs_stacks);
+    const struct selection selection =
+        verdict->rules->gates_waste ? (struct selection){0} : select_rows(verdict, needs_stacks);
     return run_selected_or_all(recorder, session, plan, &selection, "with stacks", sides);
 }
 

@@ -21,7 +21,7 @@ FALLIBLE suite_run_rounds(const struct options *options, struct recorder *record
 bool suite_needs_explaining(const struct verdict *verdict);
 
 /* Runs the session for the tests whose figures differ in the verdict, or for all if none does. Under --gate
- * waste, new tests run too. */
+ * waste, all run. */
 FALLIBLE suite_run_changed(struct recorder *recorder, const struct ab_session *session,
                            struct suite_plan *plan, const struct verdict *verdict, runs sides[SIDES]);
 

@@ -146,15 +146,18 @@ static bool has_sites_that_rose(const struct row *row)
 }
 
 /* Leaks are found as a process exits, so one that is killed or that execs is not searched for them. */
-static bool was_searched(const struct row *row, const struct blame *blame)
+static bool were_leaks_checked(const struct blame *blame)
 {
-    if (!blame || !blame->has_waste)
-        return false;
     EACH(part, blame->windows[HEAD]->parts)
-        if (row->axes[AXIS_NET].status == STATUS_REGRESSED && (*part)->figures.net > 0 &&
-            !(*part)->image->checked_leaks)
+        if ((*part)->figures.net > 0 && !(*part)->image->checked_leaks)
             return false;
     return true;
+}
+
+static bool was_searched(const struct row *row, const struct blame *blame)
+{
+    return blame && blame->has_waste &&
+           (row->axes[AXIS_NET].status != STATUS_REGRESSED || were_leaks_checked(blame));
 }
 
 /* The first window that rose and was not searched for waste, or NULL. */
@@ -166,6 +169,22 @@ static const struct row *first_without_evidence(const struct verdict *verdict,
             !was_searched(*row, explanation_blame(explanation, *row)))
             return *row;
     return NULL;
+}
+
+/* A block that base keeps and head loses changes no figure, so a window that passes needs the search too. */
+static void note_unsearched(struct decision *decision, const struct explanation *explanation)
+{
+    EACH(row, decision->verdict->rows) {
+        const struct blame *blame = explanation_blame(explanation, *row);
+        if (!(*row)->figures[HEAD] || (*row)->figures[HEAD]->net <= 0 || (*row)->is_tool ||
+            (blame && blame->has_waste && were_leaks_checked(blame)))
+            continue;
+        PUSH(decision->notes,
+             text_format("%s keeps memory, and was not searched for leaks; %s", text_cut((*row)->key, 200),
+                         blame && blame->has_waste ? "its process did not exit, or could not be searched"
+                                                   : "that needs --stacks=waste on both sides"));
+        return;
+    }
 }
 
 static void revise_row(struct pass *first, struct pass *second, struct row *row, const shares *list)
@@ -240,6 +259,8 @@ struct error *gate_decide(const struct verdict *first_verdict, const struct expl
     EACH(key, second.windows_to_accept)
         PUSH(decision->accept_values, text_plain(*key));
     accept_notes_add(decision, &table);
+    if (rules->gates_waste && !why_no_stacks)
+        note_unsearched(decision, explanation);
     *result = decision;
     return NULL;
 }

@@ -44,23 +44,41 @@ static const char *causes_text(const struct report *report)
     return text_format(", by %s cause%s", number_visible(causes->list.count), plural(causes->list.count));
 }
 
-/* The window of what an executable allocates outside its tests is no test. If the executable has tests, that
- * window is counted only when there is something to say about it. */
-static size_t count_rows(const struct verdict *verdict)
+/* Whether this is the window of what an executable that has tests allocates outside them. */
+static bool is_set_up(const struct row *row)
 {
-    size_t count = 0;
-    EACH(row, verdict->rows) {
-        const struct window *window = (*row)->repeats[(*row)->repeats[HEAD] ? HEAD : BASE][0];
-        const bool is_set_up =
-            window->test && window->test->is_executable && window->test->suite->tests.count > 0;
-        count += !is_set_up || row_is_notable(*row);
+    const struct window *window = row->repeats[row->repeats[HEAD] ? HEAD : BASE][0];
+    return window->test && window->test->is_executable && window->test->suite->tests.count > 0;
+}
+
+struct row_counts {
+    size_t total, added, removed;
+};
+
+/* The set-up is no test, so it is counted only if its figures are news. That it comes or goes with its
+ * executable is none, unless it lacks a budget. */
+static struct row_counts count_rows(const struct verdict *verdict)
+{
+    struct row_counts counts = {0};
+    EACH(each, verdict->rows) {
+        const struct row *row = *each;
+        const bool is_news = row->presence == MATCHED || verdict->budget ? row_is_notable(row)
+                                                                         : row->regressed || row->accepted;
+        if (is_set_up(row) && !is_news)
+            continue;
+        counts.total++;
+        counts.added += row->presence == ADDED;
+        counts.removed += row->presence == REMOVED;
     }
-    return count > 0 ? count : verdict->rows.count;
+    return counts.total > 0
+               ? counts
+               : (struct row_counts){verdict->rows.count, verdict->counts.added, verdict->counts.removed};
 }
 
 const char *phrase_counts(const struct report *report)
 {
-    const size_t total = count_rows(report->verdict);
+    const struct row_counts counts = count_rows(report->verdict);
+    const size_t total = counts.total;
     const bool improved = report->verdict->result == RESULT_IMPROVED && !report->verdict->budget;
     const size_t leading = improved ? report->verdict->counts.improved : report->verdict->counts.regressed;
     strings parts = {0};
@@ -71,8 +89,8 @@ const char *phrase_counts(const struct report *report)
               report->verdict->budget ? "with slack" : "improved");
     add_count(&parts, report->verdict->counts.accepted, "accepted");
     add_count(&parts, report->verdict->counts.unstable, "unstable");
-    add_count(&parts, report->verdict->counts.added, report->verdict->budget ? "with no budget" : "new");
-    add_count(&parts, report->verdict->counts.removed, "removed");
+    add_count(&parts, counts.added, report->verdict->budget ? "with no budget" : "new");
+    add_count(&parts, counts.removed, "removed");
     return text_join(&parts, ", ");
 }
 
