@@ -24,9 +24,10 @@ static const char *waste_note(const struct listing *listing)
     EACH(window, listing->selected)
         EACH(part, (*window)->parts)
             if (!(*part)->image->checked_leaks && (*part)->figures.net > 0)
-                return text_format("%s was not searched for leaks, because it did not end by exit, some of its "
-                                   "frees cannot be seen, or it cannot use /proc, process_vm_readv or ptrace",
-                                   (*part)->image->name);
+                return text_format(
+                    "%s was not searched for leaks, because it did not end by exit, some of its "
+                    "frees cannot be seen, or it cannot use /proc, process_vm_readv or ptrace",
+                    (*part)->image->name);
     return NULL;
 }
 
