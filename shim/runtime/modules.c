@@ -139,6 +139,25 @@ const struct r_debug *modules_next_namespace(const struct r_debug *previous)
     return previous->r_version >= 2 ? ((const struct namespace_state *)previous)->next : NULL;
 }
 
+/* The loader's data has a struct r_debug for each namespace, which is filled in when that is first used. */
+size_t modules_count_unlisted_namespaces(void)
+{
+    const struct r_debug *own = first_namespace();
+    const Elf64_Ehdr *loader = (const Elf64_Ehdr *)own->r_ldbase;
+    size_t count = 0;
+    for (size_t i = 0; loader && own->r_version < 2 && i < loader->e_phnum; i++) {
+        const Elf64_Phdr *segment = (const Elf64_Phdr *)(own->r_ldbase + loader->e_phoff) + i;
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        const uintptr_t start = own->r_ldbase + segment->p_vaddr, end = start + segment->p_memsz;
+        for (uintptr_t at = start & -sizeof at; at + sizeof *own <= end; at += sizeof at) {
+            const struct r_debug *state = (const struct r_debug *)at;
+            count += state != own && state->r_brk == own->r_brk && state->r_ldbase == own->r_ldbase;
+        }
+    }
+    return count;
+}
+
 bool modules_is_vdso(const struct link_map *map)
 {
     return map->l_addr && map->l_addr == getauxval(AT_SYSINFO_EHDR);

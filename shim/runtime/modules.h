@@ -46,6 +46,9 @@ struct module *modules_containing(uintptr_t address);
  * glibc 2.35 that is the only one to be seen. */
 const struct r_debug *modules_next_namespace(const struct r_debug *previous);
 
+/* How many other namespaces have been made that modules_next_namespace does not give. Needs no lock. */
+size_t modules_count_unlisted_namespaces(void);
+
 /* Marks the module of a link_map as unloaded, and returns it, or NULL if there is none. */
 struct module *modules_forget(const void *map);
 

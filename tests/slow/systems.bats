@@ -33,6 +33,21 @@ load toolchains
     "$cc" -fno-builtin -Dchurn=_ZN4shop5churn17h0123456701234567E -o rust bench.c -ldl "$link"
     allocdiff run --function shop::churn -o rust.dump -- ./rust
     same "$(figure rust.dump fn:shop::churn .allocs)" 60
+
+    # This loader does not list the namespaces that dlmopen makes.
+    "$cc" -D_GNU_SOURCE -DDLMOPEN -I"$ROOT/shim" -o host "$FIXTURES/allocators/plugin_host.c" -ldl "$link"
+    "$cc" -fno-builtin -shared -fPIC -I"$ROOT/shim" -o libplugin.so "$FIXTURES/allocators/plugin.c" "$link"
+    allocdiff run -o plugin.dump -- ./host plain
+    same "$(figure plugin.dump plugin .allocs)" 10
+    for how in dlmopen dlsym; do
+        run -2 allocdiff run -- ./host $how
+        has "$output" 'loaded a library with dlmopen'
+    done
+
+    # It also keeps its lists of threads in libpthread.
+    "$cc" -D_GNU_SOURCE -O1 -g -fno-builtin -pthread -o threads "$FIXTURES/waste/threads.c" "$link"
+    allocdiff run --stacks=waste -o threads.dump -- ./threads unjoined
+    same "$(allocdiff show --format json threads.dump | jq -c '[.findings[] | select(.kind == "leak").function]')" '["lose"]'
 }
 
 @test "it builds and gives stacks with LLVM's libunwind first on the include path" {

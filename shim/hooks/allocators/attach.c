@@ -25,6 +25,7 @@ struct pass {
 };
 
 static bool has_run;
+static size_t namespaces_at_start; /* of those that the loader does not list, which are auditors' */
 
 static int read_load_count(struct dl_phdr_info *info, size_t size, void *count)
 {
@@ -159,10 +160,13 @@ void allocators_attach(void)
     if (pass.surveys) {
         pass.problem = patch_prepare();
         lock_run(hook_surveyed_modules, &pass);
+        for (const struct survey *survey = pass.surveys; survey; survey = survey->next)
+            rust_try(survey);
     }
     if (pass.imports_dlmopen && !patch_prepare())
         lock_run(watch_namespaces, NULL);
     if (!has_run) {
+        namespaces_at_start = modules_count_unlisted_namespaces();
         allocator_report_bypass();
         if (config.pools)
             lock_run(declare_pools, NULL);
@@ -177,6 +181,10 @@ static void check_unseen_modules(void *unused)
     for (const struct module *module = modules_first(); module; module = module->next)
         if (is_new(module))
             check_bypass(module);
+    if (modules_count_unlisted_namespaces() > namespaces_at_start)
+        fault_set(FAULT_UNCOUNTED,
+                  "it loaded a library with dlmopen, which the shim can follow only from glibc 2.35; "
+                  "load it with dlopen");
 }
 
 __attribute__((destructor)) void allocators_check_unseen(void)

@@ -1,6 +1,6 @@
-/* Checks a Rust global allocator in two ways. The imports show an allocator that cannot be System, even in a
- * stripped file. Watching the calls that were not inlined shows one that uses System for only some of its
- * blocks. */
+/* Checks a Rust global allocator in three ways. The imports show an allocator that cannot be System, even in
+ * a stripped file. Watching the calls that were not inlined shows one that uses System for only some of its
+ * blocks. Since the program may make no such call, a copy of the process makes some first. */
 #include "hooks/allocators/rust.h"
 
 #include "base/fault.h"
@@ -8,10 +8,19 @@
 #include "hooks/allocators/imports.h"
 #include "patch/calls.h"
 #include "process/startup.h"
+#include "runtime/config.h"
+#include "runtime/lock.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
 
 /* An allocator that wraps System may add a header, padding or guard pages. A much larger block means that it
  * is a pool, whose later calls would not be seen. */
 enum { WRAPPER_OVERHEAD = 16 << 10 };
+
+enum { LARGEST_TRIAL = 4 << 20, TRIAL_REFUSED = 99, POLL_NS = 100000, MOST_POLLS = 10000 };
 
 struct watch {
     struct hook hook;
@@ -101,4 +110,56 @@ void rust_watch(const struct survey *survey, const char *problem)
         *watch = (struct watch){{.enter = enter, .leave = leave}, refusal_for(survey)};
         calls_hook(&survey->rust[id], &watch->hook);
     }
+}
+
+/* Each size is asked for more than once, to show an allocator that keeps the blocks that it is given back. */
+static void make_trial_calls(const struct survey *survey)
+{
+    void *(*const allocate)(size_t, size_t) = (void *(*)(size_t, size_t))survey->rust[RUST_ALLOC].address;
+    void (*const release)(void *, size_t, size_t) =
+        (void (*)(void *, size_t, size_t))survey->rust[RUST_DEALLOC].address;
+    static const size_t alignments[] = {8, 8, 1, 64};
+    for (size_t size = 1; size <= LARGEST_TRIAL; size *= 2)
+        for (size_t i = 0; i < LENGTH(alignments) && !fault_invalidates_counts(); i++) {
+            void *block = allocate(size, alignments[i]);
+            if (block && release && !fault_invalidates_counts())
+                release(block, size, alignments[i]);
+        }
+}
+
+/* The copy counts only in its own memory, prints nothing, and leaves no core file. */
+static __attribute__((noreturn)) void run_trial(const struct survey *survey)
+{
+    for (int fd = 0; fd <= 2; fd++)
+        SYS(close, fd);
+    SYS(prctl, PR_SET_DUMPABLE, 0);
+    config = (struct config){0};
+    tls = (struct tls){.fast = &counters_idle};
+    lock_reset();
+    threads_reset();
+    threads_attach(NULL);
+    make_trial_calls(survey);
+    for (;;)
+        SYS(exit_group, fault_invalidates_counts() ? TRIAL_REFUSED : 0);
+}
+
+void rust_try(const struct survey *survey)
+{
+    /* A declared pool may count what the allocator serves itself, but it has not been hooked yet. */
+    if (!can_be_watched(survey) || config.pools || fault_invalidates_counts())
+        return;
+    const uint64_t mask = signals_block();
+    const long copy = SYS(clone, 0); /* which sends no SIGCHLD */
+    if (copy == 0)
+        run_trial(survey);
+    /* An allocator that cannot run this early may crash or hang, which shows nothing. */
+    int status = 0;
+    for (size_t polls = 0; copy > 0 && SYS(wait4, copy, &status, WNOHANG | __WCLONE) == 0; polls++) {
+        if (polls == MOST_POLLS)
+            SYS(kill, copy, SIGKILL);
+        SYS(nanosleep, &(struct timespec){.tv_nsec = POLL_NS}, NULL);
+    }
+    signals_restore(mask);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == TRIAL_REFUSED)
+        fault_set(FAULT_UNCOUNTED, refusal_for(survey));
 }
