@@ -7,7 +7,7 @@
 #include "patch/patch.h"
 #include "runtime/address_space.h"
 #include "runtime/next.h"
-#include "waste/roots.h"
+#include "waste/own_mappings.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -47,23 +47,22 @@ static void count_mapped(size_t size)
 }
 
 /* The program's mappings may hold pointers to blocks. So may those of a pool, which are not counted. */
-static void add_roots(const void *pages, size_t size, int flags, uintptr_t caller)
+static void add_roots(const void *pages, size_t size, int protection, int flags, uintptr_t caller)
 {
     if (UNLIKELY(config.waste) && pages != MAP_FAILED &&
         !(tls.mode & (MODE_PRIVATE | MODE_NESTED | MODE_FORWARDED)) &&
         !allocator_code_contains(caller, flags))
-        roots_add_mapping(pages, size);
+        own_mappings_add(pages, size, !(flags & MAP_ANONYMOUS || protection & PROT_WRITE));
 }
 
 static void note_mmap(const void *pages, size_t size, int protection, int flags, uintptr_t caller)
 {
     if (UNLIKELY(config.waste) && flags & MAP_FIXED && pages != MAP_FAILED) {
-        roots_remove_mapping(pages, size);
+        own_mappings_remove(pages, size);
         if (!(protection & PROT_READ))
             waste_protected(pages, size);
     }
-    if (flags & MAP_ANONYMOUS || protection & PROT_WRITE)
-        add_roots(pages, size, flags, caller);
+    add_roots(pages, size, protection, flags, caller);
     if (!(flags & MAP_ANONYMOUS))
         STORE_RELEASE(has_mapped_file, true);
     else if (pages != MAP_FAILED && is_from_program(caller, flags))
@@ -73,8 +72,8 @@ static void note_mmap(const void *pages, size_t size, int protection, int flags,
 static void note_mremap(const void *old, const void *pages, size_t old_size, size_t size, uintptr_t caller)
 {
     if (UNLIKELY(config.waste) && pages != MAP_FAILED)
-        roots_remove_mapping(old, old_size);
-    add_roots(pages, size, 0, caller);
+        own_mappings_remove(old, old_size);
+    add_roots(pages, size, PROT_WRITE, 0, caller);
     if (pages != MAP_FAILED && size > old_size && is_from_program(caller, 0) &&
         !(LOAD_ACQUIRE(has_mapped_file) && address_space_has_file_at((uintptr_t)pages)))
         count_mapped(size - old_size);
@@ -145,7 +144,7 @@ static void *count_sbrk(intptr_t increment)
         return __sbrk(increment);
     void *old_end = next.sbrk(increment);
     if (increment > 0)
-        add_roots(old_end, (size_t)increment, 0, CALLER);
+        add_roots(old_end, (size_t)increment, PROT_WRITE, 0, CALLER);
     if (increment > 0 && old_end != MAP_FAILED && is_from_program(CALLER, 0))
         count_mapped((size_t)increment);
     return old_end;

@@ -58,12 +58,6 @@ bool address_space_has_file_at(uintptr_t address)
     return find_line(address, line) && line_names_file(line);
 }
 
-bool address_space_has_path_at(uintptr_t address)
-{
-    char line[LINE_LIMIT];
-    return find_line(address, line) && strchr(line, '/');
-}
-
 bool address_space_find(uintptr_t address, struct address_range *mapping)
 {
     char line[LINE_LIMIT];

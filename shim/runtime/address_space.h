@@ -6,9 +6,6 @@
 /* Whether a file is mapped at `address`. It reads /proc/self/maps, and without that says no. */
 bool address_space_has_file_at(uintptr_t address);
 
-/* The same, but /dev/zero counts as a file. */
-bool address_space_has_path_at(uintptr_t address);
-
 struct address_range {
     uintptr_t start, end;
 };

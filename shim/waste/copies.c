@@ -4,7 +4,7 @@
 #include "elf/got.h"
 #include "runtime/address_space.h"
 #include "runtime/next.h"
-#include "waste/roots.h"
+#include "waste/own_mappings.h"
 #include "waste/waste.h"
 
 #include <dlfcn.h>
@@ -51,7 +51,7 @@ static real_function *real_munmap, *real_mprotect, *real_shmat, *real_malloc_usa
 static void *replace_munmap(void *start, const void *size, size_t third, size_t fourth)
 {
     if (!(tls.mode & (MODE_PRIVATE | MODE_NESTED))) {
-        roots_remove_mapping(start, (size_t)size);
+        own_mappings_remove(start, (size_t)size);
         waste_protected(start, (size_t)size);
     }
     return real_munmap(start, size, third, fourth);
@@ -61,12 +61,8 @@ static void *replace_mprotect(void *start, const void *size, size_t protection, 
 {
     if (!(protection & PROT_READ))
         waste_protected(start, (size_t)size);
-    /* A file that was mapped read-only can hold pointers from now on. */
-    if (protection & PROT_WRITE && !(tls.mode & (MODE_PRIVATE | MODE_NESTED)) &&
-        !blocks_find((uintptr_t)start) && address_space_has_path_at((uintptr_t)start)) {
-        roots_remove_mapping(start, (size_t)size);
-        roots_add_mapping(start, (size_t)size);
-    }
+    if (protection & PROT_WRITE && !(tls.mode & (MODE_PRIVATE | MODE_NESTED)))
+        own_mappings_allow_writing(start, (size_t)size);
     return real_mprotect(start, size, protection, fourth);
 }
 
@@ -75,7 +71,7 @@ static void *replace_shmat(void *id, const void *wanted, size_t flags, size_t fo
     void *start = real_shmat(id, wanted, flags, fourth);
     struct address_range mapping;
     if (address_space_find((uintptr_t)start, &mapping))
-        roots_add_mapping(start, mapping.end - (uintptr_t)start);
+        own_mappings_add(start, mapping.end - (uintptr_t)start, false);
     return start;
 }
 

@@ -111,7 +111,7 @@ static void find_system_frames(const struct link_map *allocator)
             search.system_frames[search.system_frame_count++] = frame->id;
 }
 
-/* A heap that is destroyed as a whole, as by mi_heap_destroy, can take its pages with it. */
+/* A heap that is destroyed as a whole, without a free that is seen, can take its pages with it. */
 static bool is_still_mapped(const struct block *block)
 {
     static uintptr_t readable[4096];

@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "runtime/address_space.h"
-#include "runtime/lock.h"
 #include "stacks/walk.h"
 #include "waste/other_threads.h"
+#include "waste/own_mappings.h"
 
 #include <gnu/libc-version.h>
 #include <link.h>
@@ -30,71 +30,9 @@ enum { DESCRIPTOR_SIZE = 2560, TLS_SURPLUS = 2048 };
 
 enum { MAIN_STACK_REACH = 64 << 20 };
 
-struct mapped_range {
-    uintptr_t start, end;
-    struct mapped_range *next;
-};
-
-static struct mapped_range *mappings, *spare;
-
 /* The thread that is exiting. */
 static struct cpu_thread caller;
 static bool caller_is_main;
-
-static void add_range(void *arg)
-{
-    struct mapped_range *range = spare ? spare : arena_alloc(sizeof *range);
-    if (!range)
-        return;
-    spare = range->next;
-    *range = *(const struct mapped_range *)arg;
-    range->next = mappings;
-    mappings = range;
-}
-
-static void remove_range(void *arg)
-{
-    const struct mapped_range *gone = arg;
-    struct mapped_range rest = {0};
-    bool is_done = false;
-    for (struct mapped_range **link = &mappings, *range; !is_done && (range = *link);) {
-        is_done = range->start <= gone->start && range->end >= gone->end;
-        if (range->start < gone->start && range->end > gone->end)
-            rest = (struct mapped_range){.start = gone->end, .end = range->end};
-        if (range->start < gone->start && range->end > gone->start)
-            range->end = gone->start;
-        else if (range->start >= gone->start && range->start < gone->end)
-            range->start = gone->end;
-        if (range->start < range->end) {
-            link = &range->next;
-            continue;
-        }
-        *link = range->next;
-        range->next = spare;
-        spare = range;
-    }
-    if (rest.end)
-        add_range(&rest);
-}
-
-static struct mapped_range whole_pages(const void *start, size_t size)
-{
-    const uintptr_t page = (uintptr_t)getpagesize();
-    return (struct mapped_range){.start = (uintptr_t)start,
-                                 .end = ((uintptr_t)start + size + page - 1) & -page};
-}
-
-void roots_add_mapping(const void *start, size_t size)
-{
-    struct mapped_range range = whole_pages(start, size);
-    lock_run(add_range, &range);
-}
-
-void roots_remove_mapping(const void *start, size_t size)
-{
-    struct mapped_range range = whole_pages(start, size);
-    lock_run(remove_range, &range);
-}
 
 static const struct link_map *module_at(uintptr_t address)
 {
@@ -237,8 +175,10 @@ bool roots_each(const struct link_map *allocator, root_visitor *visit_range)
     modules_scan();
     struct visit visit = {visit_range, static_tls_size()};
     visit_modules(&visit, allocator);
-    for (const struct mapped_range *range = mappings; range; range = range->next)
-        visit_range(range->start, range->end, false);
+    size_t count;
+    const struct address_range *mappings = own_mappings_list(&count);
+    for (size_t i = 0; i < count; i++)
+        visit_range(mappings[i].start, mappings[i].end, false);
 
     /* libc's own lists pass through memory of the shim: that of open streams, and the environment. */
     const char *private_end, *private_start = private_extent(&private_end);

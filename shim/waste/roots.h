@@ -4,10 +4,6 @@
 
 #include "runtime/modules.h"
 
-/* Tell of memory that the program has mapped, or is about to unmap. They take the lock. */
-void roots_add_mapping(const void *start, size_t size);
-void roots_remove_mapping(const void *start, size_t size);
-
 /* `is_libc` is set for the C library's data, which holds the state of its malloc. */
 typedef void root_visitor(uintptr_t start, uintptr_t end, bool is_libc);
 
