@@ -40,6 +40,7 @@ struct search {
     struct merged_query *first, **end; /* the matches */
     bool is_c_library;
     bool has_text_relocations;
+    bool has_rust; /* so a function with a plain name may be Rust's too, under #[no_mangle] */
 };
 
 static struct request *requests;
@@ -161,6 +162,8 @@ static void add_match(struct search *search, struct request *request, const stru
 static void consider(const struct symbol *symbol, void *arg)
 {
     struct search *search = arg;
+    search->has_rust =
+        search->has_rust || (symbol->name[0] == 'r' && strcmp(symbol->name, "rust_eh_personality") == 0);
     for (struct request *request = requests; request; request = request->next) {
         const bool applies = request->pattern.is_exact || !search->is_c_library;
         const char *name = applies ? pattern_match(&request->pattern, symbol->name) : NULL;
@@ -181,7 +184,9 @@ static void hook_match(const struct match *match, const struct search *search)
         return;
     }
     match->request->hooked++;
-    match->request->is_rust |= spelling_is_rust(match->function.symbol.name);
+    const char *symbol = match->function.symbol.name;
+    match->request->is_rust |=
+        spelling_is_rust(symbol) || (search->has_rust && !text_starts_with(symbol, "_Z"));
 }
 
 static bool has_text_relocations(const struct link_map *map)

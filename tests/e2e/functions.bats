@@ -300,6 +300,22 @@ counts() {
     lacks "$output" 'merges functions'
 }
 
+@test "a Rust function that may have been merged gets a note: in a dependency, or under a plain name" {
+    command -v cargo || skip 'there is no cargo'
+    mkdir -p app/src app/outside/src && cd app
+    printf '[package]\nname = "outside"\nversion = "0.1.0"\n' >outside/Cargo.toml
+    printf '[package]\nname = "app"\nversion = "0.1.0"\n[dependencies]\noutside.path = "outside"\n' >Cargo.toml
+    printf '[workspace]\nexclude = ["outside"]\n' >>Cargo.toml
+    echo '#[inline(never)] pub fn work() { std::hint::black_box(0); }' >outside/src/lib.rs
+    { echo 'extern crate outside; #[no_mangle] #[inline(never)] pub fn plain() { outside::work(); black_box(1); }' &&
+        sed '1d; s/^fn main() {/& plain();/' "$SOURCES/equal_code.rs"; } >src/main.rs
+    git init -q . && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm base
+    echo >>src/main.rs
+    run -0 allocdiff git HEAD --runs 1 --warmup 0 --build 'RUSTFLAGS=-O cargo build --offline' \
+        --function bench_small --function bench_large --function work --function plain -- target/debug/app
+    same "$(grep -oP '(?<=--function )\w+(?=: when rustc optimises)' <<<"$output" | sort -u | xargs)" 'plain work'
+}
+
 @test "inlined copies are a note with the cure, which outlasts the binary, and an error if there is no other copy" {
     cp "$OBSTACLES" program
     refused 'always_inlined is inlined in main, and no other copy was called; mark it noinline' \

@@ -70,11 +70,21 @@ static bool is_pool(const struct hook_request *request)
     return strcmp(request->flag, "pool") == 0;
 }
 
-static bool was_called(const struct review *review, const struct hook_request *request)
+/* The functions that match the request, and were called. */
+static strings find_called(const struct review *review, const struct hook_request *request)
 {
     const struct name_glob pattern = {request->glob, demangle(request->glob)};
+    strings called = {0};
     EACH(name, *(is_pool(request) ? &review->requests.called_pools : &review->called_functions))
         if (name_glob_matches_function(&pattern, *name))
+            PUSH(called, *name);
+    return called;
+}
+
+static bool may_be_merged(const struct hook_request *request, const strings *called)
+{
+    EACH(name, *called)
+        if (request->is_rust && !rustc_merging_is_off(*name))
             return true;
     return false;
 }
@@ -134,11 +144,10 @@ static const char *advice_on_names(const struct review *review, const struct hoo
 }
 
 /* Why the run cannot be judged as it was asked for, or NULL. */
-static const char *problem_of(const struct review *review, const struct hook_request *request)
+static const char *problem_of(const struct review *review, const struct hook_request *request, bool is_called)
 {
     if (request->problem)
         return text_format("no function can be hooked, because %s", request->problem);
-    const bool is_called = was_called(review, request);
     if (request->refusals.count > 0 && (request->is_exact || !is_called))
         return text_format("%s; name its caller, or see countalloc(7)", about_refusals(request));
     if (is_called)
@@ -150,17 +159,19 @@ static const char *problem_of(const struct review *review, const struct hook_req
                        advice_on_names(review, request));
 }
 
-static void add_notes(struct run *run, const struct hook_request *request, const char *title)
+static void add_notes(struct run *run, const struct hook_request *request, const strings *called,
+                      const char *title)
 {
     if (request->refusals.count > 0)
         PUSH(run->notes, text_format("%s: %s", title, about_refusals(request)));
     if (request->inlined.count > 0)
         PUSH(run->notes, text_format("%s: %s, and calls of an inlined copy are not seen; %s", title,
                                      about_inlined(request), inlining_cure));
-    if (request->is_rust && !rustc_merging_is_off())
+    if (may_be_merged(request, called))
         PUSH(run->notes,
              text_format("%s: when rustc optimises, it merges functions with equal code under one of their "
-                         "names, and leaves no trace; allocdiff git turns that off for cargo, as "
+                         "names, and leaves no trace; allocdiff git turns that off for a cargo workspace's "
+                         "own crates, as "
                          "-Zmerge-functions=disabled does",
                          title));
     if (request->unwatched)
@@ -184,9 +195,10 @@ static void review_request(const struct review *review, const struct hook_reques
 {
     const char *glob = text_cut(request->glob, NAME_SHOWN);
     const char *title = text_format("--%s %s", request->flag, text_shell_words(&glob, 1));
-    const char *problem = problem_of(review, request);
+    const strings called = find_called(review, request);
+    const char *problem = problem_of(review, request, called.count > 0);
     if (!problem) {
-        add_notes(review->run, request, title);
+        add_notes(review->run, request, &called, title);
         return;
     }
     PUSH(review->run->failed_requests,

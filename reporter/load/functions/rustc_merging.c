@@ -15,9 +15,9 @@
  * not see that, so only optimised builds get it. Those are also the only ones that merge. */
 static const char script[] =
     "#!/bin/sh\n"
-    ": >\"$0.used\"\n"
+    "[ -z \"$CARGO_CRATE_NAME\" ] || : >\"$0.$CARGO_CRATE_NAME\"\n"
     "case \" $* \" in\n"
-    "*' opt-level='[123sz]' '*) RUSTC_BOOTSTRAP=1 exec \"$@\" -Zmerge-functions=disabled ;;\n"
+    "*opt-level=[123sz]' '* | *' -O '*) RUSTC_BOOTSTRAP=1 exec \"$@\" -Zmerge-functions=disabled ;;\n"
     "esac\n"
     "exec \"$@\"\n";
 
@@ -36,7 +36,9 @@ struct error *rustc_merging_turn_off(const char *folder)
     return NULL;
 }
 
-bool rustc_merging_is_off(void)
+/* A name starts with its crate, as in `app::parse` and `<app::Token as Clone>::clone`. */
+bool rustc_merging_is_off(const char *function)
 {
-    return wrapper && access(text_format("%s.used", wrapper), F_OK) == 0;
+    const char *crate = function + strspn(function, "<&");
+    return wrapper && access(text_format("%s.%.*s", wrapper, (int)strcspn(crate, ":"), crate), F_OK) == 0;
 }

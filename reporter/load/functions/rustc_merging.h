@@ -8,5 +8,6 @@
  * on. It keeps a script in `folder`, and leaves a RUSTC_WORKSPACE_WRAPPER of the user's alone. */
 FALLIBLE rustc_merging_turn_off(const char *folder);
 
-/* Whether merging was turned off, and cargo has since run rustc that way. */
-bool rustc_merging_is_off(void);
+/* Whether merging was turned off, and cargo has since built the function's crate that way. It does not so
+ * build a dependency. */
+bool rustc_merging_is_off(const char *function);
