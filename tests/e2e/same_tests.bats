@@ -88,6 +88,23 @@ rename_api() {
     same "$(windows_where .regressed)" test_words
 }
 
+@test "same tests: if the third tree does not build, a test that is renamed and moved is known by its body" {
+    slow_down_words
+    rename_api
+    printf '%s\n' '#include "library.h"' '#include <assert.h>' 'void test_other(void) { for (int n = 0; n < 9; n++) make_items(n); }' \
+        'void test_count(void)' '{' "$(grep word_count library_test.c)" '}' >more_test.c
+    sed -i '/^CASE(words)/,/^}/d; s/^int main.*/void test_other(void);\nint main(void) { test_other();/
+        s/test_words();/void test_count(void); test_count();/' library_test.c
+    judge 1 HEAD
+    same "$(windows_where .regressed)" test_words
+    same "$(jq -c .summary.added <<<"$output")" '["test:suite/test_other"]'
+    # A new test is not taken for one that was removed.
+    sed -i '/^void test_count/,$d' more_test.c
+    sed -i /test_count/d library_test.c
+    sed -i 's/make_items(n)/word_count("")/' more_test.c
+    judge 0 HEAD
+}
+
 @test "same tests: an old test that hangs on the new code is judged as head has it" {
     sed -i 's|/\* MARK \*/|while (*text == 97) continue;|' library.c
     sed -i 's/"a b c"/"x y z"/' library_test.c
