@@ -95,6 +95,19 @@ posted() {
     GITHUB_REF_NAME=main run -0 "$ACTION/gate"
 }
 
+@test "action: a repository's first commit passes, if it builds and runs" {
+    prepare_gate
+    unset GITHUB_BASE_REF
+    EVENT_BASE=$(printf '%040d' 0) DEFAULT_BRANCH=main run -0 "$ACTION/gate"
+    has "$(<../summary)" "the first commit of the repository"
+    same "$(ls "$(sed -n 's/^reports=//p' ../outputs)")" "$(printf 'report.%s\n' html json md sarif xml)"
+    INPUT_BUILD=false DEFAULT_BRANCH=main run -2 "$ACTION/gate"
+    # A history that was replaced has an earlier commit, with which it cannot be compared.
+    add_allocation
+    commit 'Start again' --amend
+    EVENT_BASE=$(git rev-parse main) DEFAULT_BRANCH=main run -2 "$ACTION/gate"
+}
+
 @test "action: a shallow checkout has no verdict, and is told what to do" {
     prepare_gate
     unset GITHUB_BASE_REF
