@@ -56,6 +56,15 @@ struct error *file_replace(const char *path, const char *text)
     return error_new("%s: cannot be written, and is unchanged: %s; check its folder", path, strerror(error));
 }
 
+struct error *file_write_temporary(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+    const bool is_written = file && fputs(text, file) >= 0;
+    return file && fclose(file) == 0 && is_written
+               ? NULL
+               : error_new("%s: cannot be written: %s; check TMPDIR", path, strerror(errno));
+}
+
 size_t file_mark_length(const char *text)
 {
     return text_starts(text, "\xef\xbb\xbf") ? 3 : 0;

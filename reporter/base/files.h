@@ -9,6 +9,9 @@ FALLIBLE file_read(const char *path, size_t limit, char **text, size_t *length);
 /* Replaces a file, or the one that it links to, in one step, keeping its permissions. */
 FALLIBLE file_replace(const char *path, const char *text);
 
+/* Writes a file that need not survive a crash, and so does not wait for the disk. */
+FALLIBLE file_write_temporary(const char *path, const char *text);
+
 /* Returns the length of the UTF-8 byte order mark at the start of `text`, which is 3 or 0. */
 size_t file_mark_length(const char *text);
 

@@ -61,3 +61,21 @@ make_slower() {
     run -1 --separate-stderr allocdiff git start --bisect --runs 1 --build "$BUILD_SUITE" --format json -- ./suite
     same "$(jq -r .firstRise.commit <<<"$output")" "$(git rev-parse HEAD)-dirty"
 }
+
+@test "--bisect under --gate waste passes over a rise that the gate allows, or that is accepted" {
+    echo 'void work(void); int main(void) { work(); }' >main.c
+    printf '%s\n' '#include <stdlib.h>' 'void *volatile kept;' 'static void accepted(void) {' '}' 'void work(void) {' \
+        'accepted();' '}' >work.c
+    commit 'Start again'
+    git tag -f start
+    sed -i 's/^accepted();/&\nkept = calloc(1, 8); free(kept);/' work.c
+    commit 'Allocate once'
+    sed -i 's/^static void accepted.*/&\nkept = malloc(8); kept = 0;/' work.c
+    commit $'Leak on purpose\n\nAllocdiff-Accept: accepted +1 allocs +8 B +8 B held'
+    sed -i 's/^accepted();/&\nkept = malloc(64); kept = 0;/' work.c
+    commit 'Leak'
+    commit 'Last'
+    run -1 --separate-stderr allocdiff git start --bisect --gate waste --runs 1 --warmup 0 --format json \
+        --build 'gcc -g -fno-builtin -o program main.c work.c' -- ./program
+    same "$(jq -r .firstRise.subject <<<"$output")" Leak
+}

@@ -30,10 +30,11 @@ double() {
 @test "a build folder that both sides share is refused, whichever side wrote it last" {
     double
     run -1 allocdiff "${GIT[@]}" --build make -- ./prog
-    refused 'which head wrote' "${GIT[@]}" --build 'make -B OUT=../build' -- ../build/prog
+    local shared=$BATS_TEST_TMPDIR/build
+    refused 'which head wrote' "${GIT[@]}" --build "make -B OUT=$shared" -- "$shared/prog"
     refused 'which base wrote' "${GIT[@]}" --build "make OUT=$BATS_TEST_TMPDIR/out" -- "$BATS_TEST_TMPDIR/out/prog"
-    refused 'which head wrote' "${GIT[@]}" --build 'make -B OUT=../build && ln -s ../build/prog .' -- ./prog
-    refused 'wrote, so both sides' "${GIT[@]}" --filter process:prog -- sh -c 'make -s OUT=../build && ../build/prog'
+    refused 'which head wrote' "${GIT[@]}" --build "make -B OUT=$shared && ln -s $shared/prog ." -- ./prog
+    refused 'wrote, so both sides' "${GIT[@]}" --filter process:prog -- sh -c "make -s OUT=$shared && $shared/prog"
 }
 
 @test "a library from one prefix, or from the user's own tree, is refused" {

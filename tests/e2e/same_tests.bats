@@ -93,7 +93,7 @@ rename_api() {
     rename_api
     printf '%s\n' '#include "library.h"' '#include <assert.h>' 'void test_other(void) { for (int n = 0; n < 9; n++) make_items(n); }' \
         'void test_count(void)' '{' "$(grep word_count library_test.c)" '}' >more_test.c
-    sed -i '/^CASE(words)/,/^}/d; s/^int main.*/void test_other(void);\nint main(void) { test_other();/
+    sed -i '/^CASE(words)/,/^}/d; s/^    test_items();/    void test_other(void); test_other();\n&/
         s/test_words();/void test_count(void); test_count();/' library_test.c
     judge 1 HEAD
     same "$(windows_where .regressed)" test_words

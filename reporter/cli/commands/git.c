@@ -1,12 +1,11 @@
 /* allocdiff git: builds the merge base and the work tree and compares them, or replays a range of commits. */
-#include "base/message.h"
 #include "base/text.h"
 #include "cli/commands/git/bisect.h"
+#include "cli/commands/git/build.h"
 #include "cli/commands/git/replay.h"
 #include "run/git/repository.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static struct error *judge_branch(struct workspace *workspace, const char *ref, struct report **report)
 {
@@ -24,11 +23,7 @@ static struct error *judge_branch(struct workspace *workspace, const char *ref, 
             "the work tree is the same as its merge base with %s (%.12s), so there is nothing to compare; "
             "name an earlier revision, such as HEAD~1",
             ref, commits[BASE]);
-    for (enum side side = 0; side < SIDES; side++) {
-        if (options->build && isatty(STDERR_FILENO))
-            message_print("building %s", side_name(side));
-        TRY(workspace_build(workspace, side, &trees[side]));
-    }
+    TRY(build_both(workspace, trees));
     const struct change_request request = {options, .trees = {&trees[BASE], &trees[HEAD]},
                                            .sources = workspace->top};
     TRY(change_judge(workspace, &request, report));

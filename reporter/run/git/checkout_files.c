@@ -7,6 +7,7 @@
 #include "run/git/run.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define WITHOUT_LFS "-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c", "filter.lfs.required=false"
@@ -71,12 +72,15 @@ static struct error *write_files(const char *repository, const char *old_tree, c
     else
         TRY(git(repository, NULL, WITHOUT_LFS, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree,
                 NULL));
+    const char *settings;
+    TRY(git_once(repository, &settings, "config", "--list", "--name-only", NULL));
     /* The user may have files that the patterns of their sparse checkout do not cover. */
     strings outside_patterns = {0};
-    TRY(index_flags_clear(repository, &outside_patterns));
+    if (strstr(settings, "core.sparsecheckout") || strstr(settings, "core.ignorestat"))
+        TRY(index_flags_clear(repository, &outside_patterns));
     TRY(git_on_paths(repository, &outside_patterns, WITHOUT_LFS, "-c", NOT_SPARSE, "checkout-index",
                      "--index", NULL));
-    return replace_lfs_pointers(repository, path);
+    return strstr(settings, "filter.lfs.") ? replace_lfs_pointers(repository, path) : NULL;
 }
 
 struct error *checkout_files_write(const char *repository, const char *old_tree, const char *tree,

@@ -15,14 +15,14 @@ static struct error *write_part(const char *git_folder, const char *name, const 
 {
     const char *path = text_format("%s/%s", git_folder, name);
     TRY(folder_make(path_resolve(path, "../")));
-    return file_replace(path, text);
+    return file_write_temporary(path, text);
 }
 
 static struct error *write_history(const char *repository, const char *users_folder, const char *git_folder)
 {
     const char *refs;
     TRY(write_part(git_folder, "objects/info/alternates", text_format("%s/objects\n", users_folder)));
-    TRY(git(repository, &refs, "for-each-ref", "--format=%(objectname) %(refname)", NULL));
+    TRY(git_once(repository, &refs, "for-each-ref", "--format=%(objectname) %(refname)", NULL));
     if (*refs)
         TRY(write_part(git_folder, "packed-refs", text_format("%s\n", refs)));
     char *boundary;
@@ -57,7 +57,7 @@ struct error *clone_make(const char *repository, const char *commit, const char 
         TRY(folder_make(text_format("%s/%s", git_folder, folders[i])));
     TRY(write_part(git_folder, "logs/HEAD", ""));
     TRY(write_part(git_folder, "HEAD", text_format("%s\n", commit)));
-    TRY(git(repository, &users_folder, "rev-parse", "--path-format=absolute", "--git-common-dir", NULL));
+    TRY(git_once(repository, &users_folder, "rev-parse", "--path-format=absolute", "--git-common-dir", NULL));
     TRY(write_part(git_folder, "config", settings_text(users_folder, strlen(commit) == SHA256_DIGITS)));
     /* The filter of git-crypt looks for its keys there, as when a build runs `git describe --dirty`. */
     TRY(git_path(repository, "git-crypt", &keys));

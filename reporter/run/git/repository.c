@@ -61,8 +61,8 @@ static const char *missing_ref_advice(const char *repository, const char *ref)
 
 struct error *git_commit(const char *repository, const char *ref, const char **commit)
 {
-    if (!git(repository, commit, "rev-parse", "--verify", "--end-of-options", text_format("%s^{commit}", ref),
-             NULL))
+    if (!git_once(repository, commit, "rev-parse", "--verify", "--end-of-options",
+                  text_format("%s^{commit}", ref), NULL))
         return NULL;
     return error_new("%s: no such commit in %s; %s", ref, repository,
                      is_shallow(repository) ? missing_ref_advice(repository, ref)
@@ -111,6 +111,8 @@ struct error *git_add_hunks(const char *repository, const char *base, const char
     const char *whole_files = "-U1000000";
     TRY(git(repository, &diff, command, "-p", whole_files, "-M", base, second, NULL));
     hunks_add(hunks, diff, folder);
+    if (!strstr(diff, "\nBinary files "))
+        return NULL;
 
     /* That diff leaves out a text file that an attribute such as `*.c -diff` calls binary, or that git-crypt
      * stores encrypted. */

@@ -1,6 +1,7 @@
 /* Starts git as a subprocess, and turns its failure into an error that shows what it printed. */
 #include "run/git/run.h"
 
+#include "base/map.h"
 #include "base/subprocess.h"
 #include "base/text.h"
 
@@ -58,6 +59,11 @@ static struct error *capture(const char *repository, const strings *words, const
     return error;
 }
 
+static char *without_last_newline(const char *text)
+{
+    return text_copy_part(text, strlen(text) - text_ends(text, "\n"));
+}
+
 struct error *git(const char *repository, const char **output, ...)
 {
     va_list rest;
@@ -67,13 +73,30 @@ struct error *git(const char *repository, const char **output, ...)
     const char *out;
     TRY(capture(repository, &words, &out));
     if (output)
-        *output = text_copy_part(out, strlen(out) - text_ends(out, "\n"));
+        *output = without_last_newline(out);
+    return NULL;
+}
+
+struct error *git_once(const char *repository, const char **output, ...)
+{
+    static struct map answers;
+    va_list rest;
+    va_start(rest, output);
+    const strings words = collect(rest);
+    va_end(rest);
+    const char *key = text_format("%s\n%s", repository, text_join(&words, "\n")), *out;
+    if (!map_get(&answers, key)) {
+        TRY(capture(repository, &words, &out));
+        USE_ARENA(NULL);
+        *map_slot(&answers, text_copy(key)) = without_last_newline(out);
+    }
+    *output = map_get(&answers, key);
     return NULL;
 }
 
 struct error *git_path(const char *repository, const char *name, const char **path)
 {
-    return git(repository, path, "rev-parse", "--path-format=absolute", "--git-path", name, NULL);
+    return git_once(repository, path, "rev-parse", "--path-format=absolute", "--git-path", name, NULL);
 }
 
 struct error *git_list(const char *repository, strings *entries, ...)

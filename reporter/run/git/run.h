@@ -7,7 +7,10 @@
  * newline, in `output`, which may be NULL. */
 __attribute__((sentinel)) FALLIBLE git(const char *repository, const char **output, ...);
 
-/* The same for a command that is given -z, the only form in which git never quotes a path. */
+/* The same for a question whose first answer holds until allocdiff exits, so git is asked only once. */
+__attribute__((sentinel)) FALLIBLE git_once(const char *repository, const char **output, ...);
+
+/* As `git`, for a command that is given -z, the only form in which git never quotes a path. */
 __attribute__((sentinel)) FALLIBLE git_list(const char *repository, strings *entries, ...);
 FALLIBLE git_list_words(const char *repository, strings *entries, const strings *words);
 

@@ -1,8 +1,8 @@
 /* Adds the user's changes to a copy of their index, and writes that out as a tree. */
 #include "run/git/snapshot.h"
 
-#include "base/subprocess.h"
 #include "base/text.h"
+#include "run/git/copy.h"
 #include "run/git/index_flags.h"
 #include "run/git/run.h"
 
@@ -10,17 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The copy keeps its modification time, which git needs to detect racily clean entries. */
 static struct error *copy_index(const char *repository, const char *copy)
 {
-    const char *index, *output;
+    const char *index;
     TRY(git_path(repository, "index", &index));
-    struct ending ending;
-    /* The copy keeps its modification time, which git needs to detect racily clean entries. */
-    TRY(subprocess_capture((struct command){.arguments = (const char *[]){"cp", "-p", index, copy, NULL}},
-                           &ending, &output, NULL));
-    if (ending_status(ending) != 0 && access(index, F_OK) == 0)
-        return error_new("%s: cannot be copied to %s; check TMPDIR", index, copy);
-    return NULL;
+    return access(index, F_OK) == 0 ? copy_path(index, copy) : NULL;
 }
 
 /* Lists what is new and not ignored in the repository at `top`/`within`, going by the index at `index`. A

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "run/git/checkout_files.h"
 #include "run/git/clone.h"
+#include "run/git/copy.h"
 #include "run/git/repository.h"
 #include "run/git/snapshot.h"
 
@@ -120,7 +121,8 @@ static struct error *add_submodule(struct tree *tree, bool with_changes, const s
 static struct error *add_checkout(struct tree *tree, bool with_changes, struct checkout checkout)
 {
     const char *committed;
-    TRY(git(checkout.repository, &committed, "rev-parse", text_format("%s^{tree}", checkout.commit), NULL));
+    TRY(git_once(checkout.repository, &committed, "rev-parse", text_format("%s^{tree}", checkout.commit),
+                 NULL));
     struct snapshot snapshot = {committed, committed};
     if (with_changes)
         TRY(snapshot_take(checkout.repository, text_format("%s.index", tree->path), &snapshot));
@@ -160,14 +162,8 @@ struct error *tree_write(const struct tree *tree)
 
 struct error *tree_write_from(const struct tree *tree, const struct tree *original)
 {
-    struct ending ending;
-    const char *output;
     folder_remove(tree->path);
-    TRY(subprocess_capture(
-        (struct command){.arguments = (const char *[]){"cp", "-a", "--", original->path, tree->path, NULL}},
-        &ending, &output, NULL));
-    if (ending_status(ending) != 0)
-        return error_new("%s: cannot be copied; check TMPDIR", original->path);
+    TRY(copy_path(original->path, tree->path));
     EACH(checkout, tree->checkouts)
         TRY(checkout_files_write(checkout->repository, tree_checkout_at(original, checkout->within)->files,
                                  checkout->files, path_of(tree, checkout)));

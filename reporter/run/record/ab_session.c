@@ -7,25 +7,42 @@
 #include "load/merge/load.h"
 #include "run/record/program_file.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MOST_ADDED_ROUNDS = 36, MOST_ADDED_SECONDS = 60 };
 
+/* The folders themselves stay, because one of them reserves the run path. */
+static bool move_entries(const char *from, const char *to)
+{
+    DIR *folder = opendir(from);
+    bool is_moved = folder != NULL;
+    for (const struct dirent *entry; is_moved && (entry = readdir(folder));)
+        is_moved =
+            text_same(entry->d_name, ".") || text_same(entry->d_name, "..") ||
+            renameat(dirfd(folder), entry->d_name, AT_FDCWD, text_format("%s/%s", to, entry->d_name)) == 0;
+    if (folder)
+        closedir(folder);
+    return is_moved;
+}
+
 struct error *ab_side_enter(const struct ab_side *ab_side, enum side side)
 {
     if (ab_side->origin)
         build_origin_begin_turn(ab_side->origin, side);
-    if (ab_side->idle_path && rename(ab_side->idle_path, ab_side->run_path) != 0)
+    if (ab_side->idle_path && (!move_entries(ab_side->idle_surroundings, ab_side->run_surroundings) ||
+                               rename(ab_side->idle_path, ab_side->run_path) != 0))
         return error_new("%s: cannot be moved: %s; check TMPDIR", ab_side->idle_path, strerror(errno));
     return NULL;
 }
 
 void ab_side_leave(const struct ab_side *ab_side)
 {
-    if (ab_side->idle_path)
-        rename(ab_side->run_path, ab_side->idle_path);
+    if (ab_side->idle_path && rename(ab_side->run_path, ab_side->idle_path) == 0)
+        move_entries(ab_side->run_surroundings, ab_side->idle_surroundings);
 }
 
 static struct error *record_or_load(const struct recorder *recorder, const struct ab_side *ab_side,

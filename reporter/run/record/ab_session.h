@@ -11,6 +11,8 @@ struct ab_side {
     /* If set, the tree at `idle_path` is moved to `run_path` for each run: both sides then have the very same
      * paths. */
     const char *idle_path, *run_path;
+    /* What lies around the tree is moved with it, from the first of these folders into the second. */
+    const char *idle_surroundings, *run_surroundings;
     struct build_origin *origin; /* checks what each run loaded, if there are trees */
     const char *name;            /* for its dumps and in messages, if that is not base or head */
     const char *reused_dump;     /* is loaded in place of a run; or NULL */

@@ -1,4 +1,5 @@
-/* Only one side builds or runs at a time, so a file's change time (st_ctim) tells which side wrote it. */
+/* Only one side at a time can write outside its tree, so a file's change time (st_ctim) tells which side
+ * wrote it. */
 #include "run/record/build_origin.h"
 
 #include "base/files.h"
@@ -50,6 +51,11 @@ static struct file_origin origin_of(const struct build_origin *origin, enum side
     const char *path = realpath(loaded, resolved) ? resolved : path_resolve(NULL, loaded);
     if (path_under(path, origin->tree))
         return (struct file_origin){.in_tree = true};
+    /* A copy keeps the time of the user's file, so a later one was built. */
+    struct stat status;
+    if (path_under(path, origin->surroundings))
+        return (struct file_origin){.in_tree = stat(path, &status) != 0 ||
+                                               !is_before(status.st_mtim, origin->turns.at->start)};
     const enum side other = side == BASE ? HEAD : BASE;
     if (writer_of(origin, path) == other)
         return (struct file_origin){

@@ -115,7 +115,7 @@ static struct error *restore_rust_tests(const struct split *split, const struct 
         return NULL;
     if (change->paths[BASE])
         PUSH(split->result->edited, whole_path(split, path));
-    TRY(file_replace(split->scratch_file, text));
+    TRY(file_write_temporary(split->scratch_file, text));
     TRY(git(repository, &blob, "hash-object", "-w", "--path", path, split->scratch_file, NULL));
     return put_blob(split, change->modes[HEAD], blob, path);
 }
@@ -169,11 +169,16 @@ static struct error *split_checkout(struct split *split, uint32_t index)
     EACH(change, changes)
         TRY(hold(split, change));
     TRY(reset_to_base(split, &split->to_restore, &held->files));
-    TRY(reset_to_base(split, &split->data_to_remove, &without_data->files));
+    without_data->files = without_tests->files = held->files;
+    if (split->data_to_remove.count > 0)
+        TRY(reset_to_base(split, &split->data_to_remove, &without_data->files));
+    bool adds_tests = split->to_remove.count > 0;
     EACH(change, changes)
-        if (!change->paths[BASE] && is_rust_source(split, change))
+        if (!change->paths[BASE] && is_rust_source(split, change)) {
             TRY(restore_rust_tests(split, change));
-    return reset_to_base(split, &split->to_remove, &without_tests->files);
+            adds_tests = true;
+        }
+    return adds_tests ? reset_to_base(split, &split->to_remove, &without_tests->files) : NULL;
 }
 
 static struct tree copy_of(const struct tree *tree, const char *path)

@@ -3,6 +3,7 @@
 
 #include "base/message.h"
 #include "base/text.h"
+#include "cli/commands/git/build.h"
 #include "cli/commands/suite.h"
 #include "run/git/repository.h"
 
@@ -23,8 +24,7 @@ static bool is_same_regression(const struct search *search, const struct verdict
 {
     EACH(row, verdict->rows) {
         const struct window *base = (*row)->repeats[BASE] ? (*row)->repeats[BASE][0] : NULL;
-        if (row_has_status(*row, STATUS_REGRESSED) &&
-            map_get(&search->regressed, base ? base->name.key : (*row)->key))
+        if ((*row)->regressed && map_get(&search->regressed, base ? base->name.key : (*row)->key))
             return true;
     }
     return false;
@@ -35,9 +35,12 @@ static struct error *judge_commit(struct search *search, const char *commit, boo
     struct workspace *workspace = search->workspace;
     struct tree tree;
     TRY(workspace_check_out(workspace, HEAD, commit, false, workspace_path(workspace, "candidate"), &tree));
-    TRY(workspace_build(workspace, HEAD, &tree));
-    const struct change_request request = {
-        &search->options, {search->request->trees[BASE], &tree}, .sources = tree.path, .only = search->tests};
+    TRY(build_fresh(workspace, HEAD, &tree));
+    const struct change_request request = {&search->options,
+                                           {search->request->trees[BASE], &tree},
+                                           .sources = tree.path,
+                                           .only = search->tests,
+                                           .may_lack_windows = true};
     struct report *report;
     TRY(change_judge(workspace, &request, &report));
     *has_rise = is_same_regression(search, report->verdict);
@@ -89,9 +92,8 @@ static void prepare(struct search *search, const struct verdict *verdict)
 {
     search->options.keep = NULL;
     search->options.wants_flames = false;
-    /* An earlier commit may build the same program as base, or lack one of its windows. */
+    /* An earlier commit may build the same program as base. */
     search->options.rules.allow_same_build = true;
-    search->options.rules.accepts = text_split("*", " ");
     EACH(row, verdict->rows)
         for (enum side side = 0; side < SIDES && (*row)->regressed; side++)
             if ((*row)->repeats[side])

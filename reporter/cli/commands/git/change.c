@@ -5,6 +5,7 @@
 #include "cli/commands/git/same_tests.h"
 #include "cli/commands/interleaved.h"
 #include "judge/compare/conditions.h"
+#include "judge/conclude.h"
 #include "run/git/run.h"
 
 /* A script needs no build, so a command may well load nothing from its tree. But a dependency that was built
@@ -57,6 +58,17 @@ static struct error *compare_whole(struct workspace *workspace, const struct cha
     return NULL;
 }
 
+/* A glob that accepts every window lets the comparison do without some. The gate must not go by it. */
+static void accept_only(const struct rules *rules, struct report *report)
+{
+    struct verdict *verdict = verdict_copy(report->verdict);
+    verdict->rules = rules;
+    EACH(row, verdict->rows)
+        (*row)->accepted = false;
+    verdict_conclude_again(verdict);
+    report->verdict = verdict;
+}
+
 struct error *change_judge(struct workspace *workspace, const struct change_request *request,
                            struct report **result)
 {
@@ -65,6 +77,8 @@ struct error *change_judge(struct workspace *workspace, const struct change_requ
     /* A change to a tracked file may well build the same program. With only untracked ones, that is more
      * likely a mistake. */
     options->rules.allow_same_build |= !trees_are_equal(base, head, true);
+    if (request->may_lack_windows)
+        options->rules.accepts = text_split("*", " ");
     struct ab_session session;
     TRY(interleaved_plan(options, &workspace->recorder, &session));
     for (enum side side = 0; side < SIDES; side++)
@@ -78,6 +92,8 @@ struct error *change_judge(struct workspace *workspace, const struct change_requ
     struct report *report = *result;
     report->commits[BASE] = base->commit;
     report->commits[HEAD] = text_format("%s%s", head->commit, tree_is_dirty(head) ? "-dirty" : "");
+    if (request->may_lack_windows)
+        accept_only(&request->options->rules, report);
     TRY(stage_gate(report));
     if (workspace->build_runs_describe && report->verdict->result == RESULT_REGRESSED)
         note_version(request, report);

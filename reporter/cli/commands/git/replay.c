@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "cli/commands/git/build.h"
 #include "cli/commands/git/change.h"
 #include "load/report_file.h"
 #include "render/history/phrases.h"
@@ -60,7 +61,7 @@ static void build(struct workspace *workspace, enum side side, const char *commi
     USE_ARENA(&built->arena);
     built->dump = NULL;
     built->error = workspace_check_out(workspace, side, commit, false, built->path, &built->tree);
-    built->error = built->error ? built->error : workspace_build(workspace, side, &built->tree);
+    built->error = built->error ? built->error : build_fresh(workspace, side, &built->tree);
 }
 
 static void build_first_parent(struct workspace *workspace, const char *commit, struct built_commit *built)
@@ -180,6 +181,9 @@ struct error *replay(struct workspace *workspace, const char *range, struct outc
     struct built_commit pair[2] = {{.path = workspace_path(workspace, "even")},
                                    {.path = workspace_path(workspace, "odd")}};
     message_print("replaying %u commit%s", commits.count, plural(commits.count));
+    /* The first build fixes the run path, which must also have room for what the last commit reaches. */
+    (void)!workspace_check_out(workspace, HEAD, commits.at[commits.count - 1], false, pair[0].path,
+                               &pair[0].tree);
     build_first_parent(workspace, commits.at[0], &pair[1]);
     const struct error *build_error = pair[1].error && pair[1].error->detail
                                           ? NEW(struct error, .detail = text_copy(pair[1].error->detail))

@@ -9,5 +9,6 @@ struct change_request {
     const struct tree *trees[SIDES];
     const char *sources;     /* a folder that has head's files for as long as the report is in use */
     strings only;            /* under --tests, the only windows that matter; or empty */
+    bool may_lack_windows;   /* head is an unfinished change, which need not have all that base has */
     const char *reused_dump; /* under --tests, a first run of base that was recorded earlier; or NULL */
 };

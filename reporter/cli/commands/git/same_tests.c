@@ -3,6 +3,7 @@
 
 #include "base/message.h"
 #include "base/text.h"
+#include "cli/commands/git/build.h"
 #include "cli/commands/interleaved.h"
 #include "explain/blame/causes.h"
 #include "explain/source/outline.h"
@@ -33,14 +34,17 @@ static bool is_compiled_alone(const char *path)
 /* Many makefiles do not list the files that a test includes, and would keep an object that has head's. */
 static bool can_build_on_head(const struct job *job)
 {
-    const char *included = "";
-    /* It fails if nothing matches. */
-    (void)!git(job->request->trees[HEAD]->path, &included, "grep", "-hIE",
-               "# *include.*\\.(c|cc|cpp|cxx)[\">]", NULL);
-    EACH(path, job->changes.edited)
+    const char *included = NULL;
+    EACH(path, job->changes.edited) {
+        /* It fails if nothing matches. */
+        if (is_compiled_alone(*path) && !included &&
+            git(job->request->trees[HEAD]->path, &included, "grep", "-hIE",
+                "# *include.*\\.(c|cc|cpp|cxx)[\">]", NULL))
+            included = "";
         if (is_compiled_alone(*path) ? strstr(included, basename(*path)) != NULL
                                      : outline_read(*path, "") || text_ends(*path, ".def"))
             return false;
+    }
     return true;
 }
 
@@ -51,12 +55,13 @@ static struct error *build_third(struct job *job, const struct tree *third, bool
     if (job->request->options->build && isatty(STDERR_FILENO))
         message_print("building head with base's tests");
     *is_built = third == &job->changes.held && can_build_on_head(job) &&
-                !tree_write_from(third, job->request->trees[HEAD]) &&
-                !workspace_build(job->workspace, HEAD, third);
+                !workspace_write_from(third, job->request->trees[HEAD]) &&
+                !build_tree(job->workspace, HEAD, third);
     if (*is_built)
         return NULL;
     TRY(tree_write(third));
-    struct error *error = workspace_build(job->workspace, HEAD, third);
+    TRY(workspace_surround(job->workspace, third));
+    struct error *error = build_tree(job->workspace, HEAD, third);
     *is_built = !error;
     if (!error || subprocess_stop_signal())
         return error;

@@ -1,16 +1,33 @@
-/* Finds the repository, reserves the run path, and builds trees there. */
+/* Finds the repository and its neighbours, and prepares trees to be moved to the run path. */
 #include "cli/commands/git/workspace.h"
 
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/commands/stages.h"
 #include "load/functions/rustc_merging.h"
+#include "run/git/copy.h"
 #include "run/git/repository.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+static void find_neighbours_in_commands(struct workspace *workspace)
+{
+    const struct options *options = workspace->options;
+    strings texts = {0};
+    PUSH(texts, options->build ? options->build : "");
+    EACH(word, options->command)
+        PUSH(texts, text_format("'%s'", *word));
+    EACH(variable, options->settings.variables)
+        PUSH(texts, *variable);
+    for (char **variable = environ; *variable; variable++)
+        if (strstr(*variable, "../") && !strstr(*variable, "=/"))
+            PUSH(texts, *variable);
+    workspace->neighbours = (struct neighbours){workspace->top, .scratch = workspace->recorder.scratch};
+    neighbours_find_in_text(&workspace->neighbours, text_join(&texts, "\n"),
+                            path_resolve(workspace->top, workspace->prefix));
+}
 
 struct error *workspace_open(struct workspace *workspace, const struct options *options)
 {
@@ -19,13 +36,9 @@ struct error *workspace_open(struct workspace *workspace, const struct options *
     TRY(stage_open_recorder(options, &workspace->recorder));
     TRY(git_top(start, &workspace->top));
     TRY(git(start, &workspace->prefix, "rev-parse", "--show-prefix", NULL));
-    TRY(run_path_reserve(workspace->recorder.scratch, workspace->top,
-                         text_format("%s/%s", workspace->top, workspace->prefix),
-                         text_join(&options->line, " "), &workspace->run_path));
-    workspace->origin = (struct build_origin){
-        workspace->run_path.tree, .users_tree = options->rules.allow_same_build ? NULL : workspace->top};
+    find_neighbours_in_commands(workspace);
+    workspace->origin.users_tree = options->rules.allow_same_build ? NULL : workspace->top;
     build_origin_begin_turn(&workspace->origin, BASE);
-    setenv("ALLOCDIFF_TREE", workspace->run_path.tree, true);
     setenv("ALLOCDIFF_ORIGIN", path_resolve(NULL, path_absolute("./")), true);
     PUSH(workspace->recorder.settings.variables, "ALLOCDIFF_TREE");
     PUSH(workspace->recorder.settings.variables, "ALLOCDIFF_ORIGIN");
@@ -47,7 +60,7 @@ const char *workspace_path(const struct workspace *workspace, const char *name)
     return text_format("%s/%s", workspace->recorder.scratch, name);
 }
 
-struct error *workspace_check_out(const struct workspace *workspace, enum side side, const char *commit,
+struct error *workspace_check_out(struct workspace *workspace, enum side side, const char *commit,
                                   bool with_changes, const char *path, struct tree *tree)
 {
     folder_remove(path);
@@ -55,7 +68,32 @@ struct error *workspace_check_out(const struct workspace *workspace, enum side s
     if (access(text_format("%s/%s", path, workspace->prefix), F_OK) != 0)
         return error_new("%s: this folder is not in %s (%.12s); run allocdiff in one that both sides have",
                          workspace->prefix, side_name(side), commit);
+    neighbours_find_in_tree(&workspace->neighbours, path);
     return NULL;
+}
+
+static const char *surroundings_of(const struct tree *tree)
+{
+    return text_format("%s.surroundings", tree->path);
+}
+
+struct error *workspace_surround(struct workspace *workspace, const struct tree *tree)
+{
+    if (!workspace->run_path.folder) {
+        USE_ARENA(NULL);
+        TRY(run_path_reserve(&workspace->neighbours, &workspace->run_path));
+        workspace->origin.tree = workspace->run_path.tree;
+        workspace->origin.surroundings = workspace->run_path.folder;
+        setenv("ALLOCDIFF_TREE", workspace->run_path.tree, true);
+    }
+    return run_path_make_surroundings(&workspace->run_path, &workspace->neighbours, surroundings_of(tree));
+}
+
+struct error *workspace_write_from(const struct tree *tree, const struct tree *original)
+{
+    TRY(tree_write_from(tree, original));
+    folder_remove(surroundings_of(tree));
+    return copy_path(surroundings_of(original), surroundings_of(tree));
 }
 
 struct ab_side workspace_side(struct workspace *workspace, const struct tree *tree)
@@ -65,50 +103,7 @@ struct ab_side workspace_side(struct workspace *workspace, const struct tree *tr
         {workspace->options->command.at, .folder = text_format("%s/%s", run_path, workspace->prefix)},
         .idle_path = tree->path,
         .run_path = run_path,
+        .idle_surroundings = surroundings_of(tree),
+        .run_surroundings = workspace->run_path.folder,
         .origin = &workspace->origin};
-}
-
-/* Reads and removes the file in which git listed the commands that a build gave it. */
-static bool traces_describe(const char *trace)
-{
-    char *text = NULL;
-    size_t length;
-    const bool found = !file_read(trace, SIZE_MAX, &text, &length) && strstr(text, "git describe");
-    mem_free(text);
-    unlink(trace);
-    return found;
-}
-
-/* A shell gives 128 plus the signal for a killed command, and gcc reports one that it started. */
-static bool lacked_resources(struct ending ending, const char *output)
-{
-    return ending.kind == END_SIGNAL || ending_status(ending) == 128 + SIGKILL ||
-           strstr(output, "No space left") || strstr(output, "Disk quota") || strstr(output, "Killed signal");
-}
-
-struct error *workspace_build(struct workspace *workspace, enum side side, const struct tree *tree)
-{
-    const char *script = workspace->options->build, *output = "", *trace = workspace_path(workspace, "trace");
-    TRY(subprocess_check_stop());
-    if (!script)
-        return NULL;
-    const struct ab_side ab_side = workspace_side(workspace, tree);
-    const char *const arguments[] = {"env", text_format("GIT_TRACE=%s", trace), "/bin/sh", "-c", script,
-                                     NULL};
-    struct ending ending;
-    TRY(ab_side_enter(&ab_side, side));
-    struct error *error = subprocess_capture((struct command){arguments, .folder = ab_side.request.folder},
-                                             &ending, &output, NULL);
-    ab_side_leave(&ab_side);
-    workspace->build_runs_describe |= traces_describe(trace);
-    TRY(subprocess_check_stop());
-    workspace->build_lacked_resources =
-        !error && ending_status(ending) != 0 && lacked_resources(ending, output);
-    if (!error && ending_status(ending) != 0) {
-        error = error_new("the build of %s (%.12s) %s; fix it, or check --build: ignored files are not "
-                          "there, as in a fresh clone",
-                          side_name(side), tree->commit, ending_text(ending));
-        error->detail = subprocess_last_lines(output);
-    }
-    return error;
 }

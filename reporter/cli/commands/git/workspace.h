@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options/options.h"
-#include "run/git/run_path.h"
+#include "run/builds/run_path.h"
 #include "run/git/tree.h"
 #include "run/record/ab_session.h"
 
@@ -11,7 +11,8 @@ struct workspace {
     const char *top;    /* of the user's work tree */
     const char *prefix; /* the folder in it where commands run: "" or "sub/" */
     struct recorder recorder;
-    struct run_path run_path;
+    struct neighbours neighbours; /* that the commands and the trees so far use */
+    struct run_path run_path;     /* reserved for the first tree that is surrounded */
     struct build_origin origin;
     bool build_runs_describe;    /* some build has run `git describe` */
     bool build_lacked_resources; /* the last build failed because it was killed, or the disk was full */
@@ -25,11 +26,14 @@ void workspace_close(const struct workspace *workspace);
 const char *workspace_path(const struct workspace *workspace, const char *name);
 
 /* As tree_check_out. The messages call the tree by the name of `side`. */
-FALLIBLE workspace_check_out(const struct workspace *workspace, enum side side, const char *commit,
+FALLIBLE workspace_check_out(struct workspace *workspace, enum side side, const char *commit,
                              bool with_changes, const char *path, struct tree *tree);
 
-/* Runs the command of --build in the tree, if there is one. */
-FALLIBLE workspace_build(struct workspace *workspace, enum side side, const struct tree *tree);
+/* Gives the tree new copies of the neighbours. A tree needs its surroundings before it is built or run. */
+FALLIBLE workspace_surround(struct workspace *workspace, const struct tree *tree);
+
+/* As tree_write_from, and it copies the original's surroundings too. */
+FALLIBLE workspace_write_from(const struct tree *tree, const struct tree *original);
 
 /* Returns how to run the user's command in the tree. */
 struct ab_side workspace_side(struct workspace *workspace, const struct tree *tree);
