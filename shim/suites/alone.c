@@ -24,6 +24,9 @@
  */
 static struct table tests;
 
+/* The table has the only tests that are to run in this process. */
+static bool is_narrowed;
+
 static uint64_t hash_of(const char *name)
 {
     return hash_bytes(0, name, strlen(name));
@@ -47,10 +50,10 @@ static char **environment_without(const char *first, const char *second)
     return copy;
 }
 
-static const char **copy_arguments(size_t *count)
+static const char **copy_arguments(size_t *count, size_t test_count)
 {
     *count = count_of(config.arguments);
-    const char **copy = arena_alloc((*count + ALONE_SPARE_ARGUMENTS + 1) * sizeof *copy);
+    const char **copy = arena_alloc((*count + test_count + ALONE_SPARE_ARGUMENTS + 1) * sizeof *copy);
     return copy ? memcpy(copy, config.arguments, *count * sizeof *copy) : NULL;
 }
 
@@ -75,7 +78,7 @@ static void run_again(const char **arguments, char **environment, long out)
 const char *alone_ask(const char *first, const char *second)
 {
     size_t count;
-    const char **arguments = copy_arguments(&count);
+    const char **arguments = copy_arguments(&count, 0);
     const size_t added = second ? 2 : 1;
     const long out = arguments && count > 0 ? SYS(memfd_create, "countalloc", MFD_CLOEXEC) : -1;
     if (out < 0)
@@ -91,18 +94,48 @@ const char *alone_ask(const char *first, const char *second)
     return text ? text : "";
 }
 
+static const char *name_in(const char *window)
+{
+    return strchr(window, '/') ? strchr(window, '/') + 1 : window;
+}
+
+/* `names` end with NULL. */
+static void run_selected(test_selector *select, const char *const *names)
+{
+    size_t count;
+    const char **arguments = copy_arguments(&count, count_of((char *const *)names));
+    if (arguments && select)
+        arguments[select(arguments, count, names)] = NULL;
+    /* A test may belong to another shard than a shorter list would give it. */
+    run_again(arguments, environment_without("GTEST_TOTAL_SHARDS=", "GTEST_SHARD_INDEX="), -1);
+}
+
 static void run_test(test_selector *select, const char *window, uint64_t number)
 {
     char role[ROLE_LENGTH + 1] = "";
     text_append_number(role, sizeof role, number, 10, ROLE_LENGTH);
-    size_t count;
-    const char **arguments = copy_arguments(&count), *slash = strchr(window, '/');
-    if (arguments && select && slash)
-        arguments[select(arguments, count, slash + 1)] = NULL;
     test_role_pass_on(role);
-    /* The one test may belong to another shard than a suite of one test would give it. */
-    run_again(arguments, environment_without("GTEST_TOTAL_SHARDS=", "GTEST_SHARD_INDEX="), -1);
+    run_selected(strchr(window, '/') ? select : NULL, (const char *[]){name_in(window), NULL});
     test_role_pass_on(ROLE_SEARCH);
+}
+
+/* Reads the run of "only" settings that starts at `setting`, and leaves that at the last. Returns whether the
+ * tests ran in another process. */
+static bool narrow(test_selector *select, struct setting *setting)
+{
+    size_t count = 1;
+    for (struct setting next = *setting; settings_next(&next) && strcmp(next.key, SETTING_ONLY) == 0;)
+        count++;
+    const char **names = arena_alloc((count + 1) * sizeof *names);
+    for (size_t i = 0; i < count && (i == 0 || settings_next(setting)); i++)
+        if (select && names)
+            names[i] = name_in(setting->value);
+        else
+            table_put(&tests, hash_of(setting->value), 0, (void *)setting->value);
+    is_narrowed = !select || !names;
+    if (!is_narrowed)
+        run_selected(select, names);
+    return !is_narrowed;
 }
 
 void alone_run_tests(test_selector *select)
@@ -116,6 +149,8 @@ void alone_run_tests(test_selector *select)
         if (strcmp(setting.key, SETTING_COMMAND) == 0)
             applies = test_role == TEST_ROLE_EXECUTABLE && strcmp(setting.value, digest) == 0;
         skips_the_rest |= applies && strcmp(setting.key, SETTING_SKIP) == 0;
+        if (applies && strcmp(setting.key, SETTING_ONLY) == 0)
+            skips_the_rest = narrow(select, &setting);
         if (strcmp(setting.key, SETTING_ALONE) != 0)
             continue;
         if (++number == own_number || applies)
@@ -132,5 +167,10 @@ void alone_run_tests(test_selector *select)
 bool alone_is_wanted(const char *window)
 {
     const bool is_listed = tests.count > 0 && table_find(&tests, hash_of(window), 0);
-    return is_listed == (test_role == TEST_ROLE_ALONE);
+    return is_listed == alone_skips_others();
+}
+
+bool alone_skips_others(void)
+{
+    return is_narrowed || test_role == TEST_ROLE_ALONE;
 }

@@ -63,13 +63,23 @@ const char *framework_string(uintptr_t address, size_t *size)
     return text;
 }
 
-const char *framework_filter(const char *start, const char *test, const char *end, const char *special,
-                             char wildcard)
+const char *framework_filter(const char *start, const char *const *tests, char separator, const char *end,
+                             const char *special, char wildcard)
 {
-    char *name = arena_copy(test, strlen(test));
-    for (char *at = name; at && (at = strpbrk(at, special)); at++)
-        *at = wildcard;
-    return arena_join((const char *[]){start, name ? name : test, end, NULL});
+    size_t size = strlen(start) + strlen(end) + 1;
+    for (const char *const *test = tests; *test; test++)
+        size += strlen(*test) + 1;
+    char *filter = arena_alloc(size), *at = filter ? stpcpy(filter, start) : NULL;
+    if (!at)
+        return start;
+    for (const char *const *test = tests; *test; test++) {
+        if (test > tests)
+            *at++ = separator;
+        for (const char *letter = *test; *letter; letter++)
+            *at++ = (char)(strchr(special, *letter) ? wildcard : *letter);
+    }
+    stpcpy(at, end);
+    return filter;
 }
 
 char *framework_option(const char *name)

@@ -66,9 +66,10 @@ extern INTERNAL bool framework_uses_libcxx;
 /* The text of the std::string at `address`. If `size` is not NULL, it is set to sizeof(std::string). */
 const char *framework_string(uintptr_t address, size_t *size);
 
-/* A filter option for `test`, in which each of the characters `special` is replaced by `wildcard`. */
-const char *framework_filter(const char *start, const char *test, const char *end, const char *special,
-                             char wildcard);
+/* A filter option for the `tests`, which end with NULL. In their names, each of the characters `special` is
+ * replaced by `wildcard`. */
+const char *framework_filter(const char *start, const char *const *tests, char separator, const char *end,
+                             const char *special, char wildcard);
 
 /* The value of an option of this process, given as NAME=VALUE or NAME VALUE; "" if it has none; or NULL if it
  * is absent. Valid until main runs. */

@@ -191,7 +191,7 @@ bool test_is_entered(void)
 
 bool test_is_skipped(void)
 {
-    return test_role == TEST_ROLE_ALONE && !current.is_descendant && current.test && !current.test->window;
+    return alone_skips_others() && !current.is_descendant && current.test && !current.test->window;
 }
 
 void test_become_descendant(void)

@@ -40,7 +40,7 @@ void test_finish(enum test_state state);
 bool test_is_running(void);
 bool test_is_entered(void);
 
-/* Whether the hooks should skip the test's code, because this process is to run another test alone. */
+/* Whether the hooks should skip the test's code, because this process is to run only others. */
 bool test_is_skipped(void);
 
 /* Makes this process part of a test of another. */

@@ -219,3 +219,21 @@ rename_api() {
     same "$(jq -c '[.heldFiles, .causes[0].line]' <<<"$output")" "[[\"lib.rs\",\"mock.rs\"],$(grep -n '; 9' lib.rs | cut -d: -f1)]"
     has "$(notes)" 'checks::one (+49 allocs +49 B)'
 }
+
+@test "same tests: the repeats leave the other tests out, unless the rise depends on them" {
+    sed -i 's/^    int spaces = 0;/&\n    make_items(0);/
+        s/^    for (int i = 0; i < count/    static void *lazy;\n    lazy = lazy ? lazy : malloc(5);\n    made += count;\n&/
+        s/^int make_items/static int made;\n\n&/' library.c
+    sed -i 's/^    assert(make_items(3) == 3);/&\n    assert(system("echo >>$LOG") == 0);/; 1a #include <stdlib.h>' library_test.c
+    commit
+    export LOG=$BATS_TEST_TMPDIR/log
+    slow_down_words
+    judge 1 HEAD --runs 3
+    same "$(jq -c '.causes | map([.function, .windows])' <<<"$output")" '[["count_words",["test:suite/test_words"]]]'
+    same "$(wc -l <"$LOG")" 2
+    rm "$LOG"
+    sed -i 's/i < 100/i < made/' library.c
+    judge 1 HEAD --runs 3
+    same "$(jq -c '[.summary.unstable, (.causes | map([.function, .windows]))]' <<<"$output")" '[0,[["count_words",["test:suite/test_words"]]]]'
+    same "$(wc -l <"$LOG")" 8
+}

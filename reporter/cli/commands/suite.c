@@ -1,11 +1,13 @@
 /* Chooses the tests for each further run. The command itself always runs again, so that its runner sets up
- * the same fixtures, folders and variables. A process that has none of the chosen tests ends at once. */
+ * the same fixtures, folders and variables. A process that has none of the chosen tests ends at once, and
+ * where that changes no result, one that has some leaves its other tests out. */
 #include "cli/commands/suite.h"
 
 #include "base/text.h"
 #include "judge/compare/compare.h"
 #include "judge/compare/test_pairing.h"
 #include "run/record/progress.h"
+#include "run/suites/narrowed_runs.h"
 #include "run/suites/protocol.h"
 
 /* The tests to run again, by the names that their windows have on either side. */
@@ -36,23 +38,30 @@ static struct selection select_rows(const struct verdict *verdict,
     return selection;
 }
 
-/* Runs the session. The runs are partial if any process is skipped. */
+/* `selection` is NULL if every test runs. */
+static struct error *run_session(struct recorder *recorder, struct ab_session session,
+                                 const struct selection *selection, const char *purpose, runs made[SIDES])
+{
+    progress_expect(purpose);
+    session.is_partial = selection != NULL;
+    session.selected = selection ? &selection->names : NULL;
+    session.warmups = 0;
+    session.is_settled = NULL;
+    session.progress = NULL;
+    return ab_session_run(recorder, &session, made);
+}
+
+/* Runs the processes that have a selected test. The runs are partial if any process is skipped. */
 static struct error *run_selected(struct recorder *recorder, struct ab_session session,
                                   const struct suite_plan *plan, const struct selection *selection,
                                   const char *purpose, runs made[SIDES])
 {
     const bool is_whole = plan->must_be_whole || selection->needs_all || selection->names.count == 0;
     const struct test_selection tests = {
-        {plan->first[BASE], plan->first[HEAD]}, is_whole ? NULL : &selection->wanted, &plan->alone};
-    bool skips_any;
-    TRY(protocol_select(recorder, &tests, &skips_any));
-    progress_expect(purpose);
-    session.is_partial = skips_any;
-    session.selected = skips_any ? &selection->names : NULL;
-    session.warmups = 0;
-    session.is_settled = NULL;
-    session.progress = NULL;
-    return ab_session_run(recorder, &session, made);
+        {plan->first[BASE], plan->first[HEAD]}, is_whole ? NULL : &selection->wanted, .alone = &plan->alone};
+    enum left_out left_out;
+    TRY(protocol_select(recorder, &tests, &left_out));
+    return run_session(recorder, session, left_out == LEAVES_OUT_NOTHING ? NULL : selection, purpose, made);
 }
 
 /* The windows of a run's tests that have figures, by name. The caller frees the map. */
@@ -114,6 +123,55 @@ static struct error *run_selected_or_all(struct recorder *recorder, const struct
     }
     add_runs(sides, departed.count > 0 ? whole : made);
     return NULL;
+}
+
+/* The peak and the mapped bytes follow the tests that ran before, and --within goes by each run's own stacks.
+ */
+static bool can_narrow(const struct rules *rules, const struct suite_plan *plan,
+                       const struct selection *selection)
+{
+    return !plan->needs_other_tests && !plan->must_be_whole && !plan->alone.table && !selection->needs_all &&
+           selection->names.count > 0 && !rules->gates[AXIS_PEAK] && !rules->gates[AXIS_MAPPED] &&
+           !rules->within && rules->withouts.count == 0;
+}
+
+/* Runs the selected tests without the others in their processes, and adds the runs to `made` if they confirm
+ * the first ones. Such runs can show nothing else, so whatever goes wrong in them is left for fuller runs to
+ * find. */
+static bool run_narrowed(struct recorder recorder, const struct ab_session *session, struct suite_plan *plan,
+                         const struct selection *selection, const char *purpose, runs made[SIDES])
+{
+    const struct test_selection tests = {
+        {plan->first[BASE], plan->first[HEAD]}, &selection->wanted, .narrows = true};
+    enum left_out left_out;
+    if (!can_narrow(session->rules, plan, selection) || protocol_select(&recorder, &tests, &left_out) ||
+        left_out != LEAVES_OUT_TESTS)
+        return false;
+    /* A test may wait for something that another was to do. */
+    if (recorder.settings.timeout == 0)
+        recorder.settings.timeout = timeout_for_suspected_hang(plan->first_seconds);
+    runs narrowed[SIDES] = {0};
+    plan->needs_other_tests = run_session(&recorder, *session, selection, purpose, narrowed) ||
+                              !narrowed_runs_confirm(plan->first, &selection->wanted, narrowed);
+    if (!plan->needs_other_tests)
+        add_runs(made, narrowed);
+    return !plan->needs_other_tests;
+}
+
+/* Returns whether every round confirmed the first. If one does not, none of them counts. */
+static bool repeat_narrowed(const struct recorder *recorder, struct ab_session round, size_t rounds,
+                            struct suite_plan *plan, const struct selection *selection, runs sides[SIDES])
+{
+    runs made[SIDES] = {0};
+    for (size_t number = 2; number <= rounds; number++) {
+        if (number == rounds && can_narrow(round.rules, plan, selection))
+            wait_for_next_second(plan->first_second);
+        round.label = text_format("again%zu.", number);
+        if (!run_narrowed(*recorder, &round, plan, selection, text_format("run %zu", number), made))
+            return false;
+    }
+    add_runs(sides, made);
+    return true;
 }
 
 /* Selects windows by the verdict on the runs so far. Where the sides cannot be compared, it selects none, and
@@ -199,22 +257,27 @@ struct error *suite_run_rounds(const struct options *options, struct recorder *r
 {
     struct ab_session round = *session;
     round.rounds = 1;
+    const double start = monotonic_seconds();
     TRY(run_selected(recorder, round, plan, &(struct selection){0}, NULL, sides));
+    plan->first_seconds = monotonic_seconds() - start;
     for (enum side side = 0; side < SIDES; side++)
         plan->first[side] = sides[side].at[0];
-    const time_t second = time(NULL);
+    plan->first_second = time(NULL);
     bool is_steady;
     const struct selection moved = select_so_far(options, session, sides, has_moved, &is_steady);
     if (moved.names.count == 0 && !moved.needs_all)
         return NULL;
     TRY(settle_order(options, recorder, round, plan, sides));
+    if (repeat_narrowed(recorder, round, options->rounds ? session->rounds : STEADY_ROUNDS, plan, &moved,
+                        sides))
+        return NULL;
     for (size_t number = 2; number <= session->rounds; number++) {
         const struct selection selection = select_so_far(options, session, sides, has_moved, &is_steady);
         if ((selection.names.count == 0 && !selection.needs_all) ||
             (!options->rounds && number > STEADY_ROUNDS && is_steady))
             break;
         if (number >= STEADY_ROUNDS || number == session->rounds)
-            wait_for_next_second(second);
+            wait_for_next_second(plan->first_second);
         round.label = text_format("again%zu.", number);
         TRY(run_selected_or_all(recorder, &round, plan, &selection, text_format("run %zu", number), sides));
     }
@@ -242,7 +305,10 @@ struct error *suite_run_changed(struct recorder *recorder, const struct ab_sessi
 {
     const struct selection selection =
         verdict->rules->gates_waste ? (struct selection){0} : select_rows(verdict, needs_stacks);
-    return run_selected_or_all(recorder, session, plan, &selection, "with stacks", sides);
+    return verdict->counts.unstable == 0 &&
+                   run_narrowed(*recorder, session, plan, &selection, "with stacks", sides)
+               ? NULL
+               : run_selected_or_all(recorder, session, plan, &selection, "with stacks", sides);
 }
 
 static bool has_regressed(const struct verdict *verdict, const struct row *row)

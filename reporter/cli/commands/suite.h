@@ -1,4 +1,4 @@
-/* How `ab` and `git` run a test suite: each side once, and then only the processes whose tests differ. */
+/* How `ab` and `git` run a test suite: each side once, and then only the tests that differ. */
 #pragma once
 
 #include "cli/commands/stages.h"
@@ -7,8 +7,11 @@
 /* What the runs so far have shown about how to run the suite again. It starts as zeros. */
 struct suite_plan {
     const struct run *first[SIDES];
-    struct map alone;   /* the tests that are measured in a process each, by their window */
-    bool must_be_whole; /* the tests that differ do not run alike without the other processes */
+    struct map alone;       /* the tests that are measured in a process each, by their window */
+    bool must_be_whole;     /* the tests that differ do not run alike without the other processes */
+    bool needs_other_tests; /* nor without the other tests of their own process */
+    time_t first_second;    /* in which the first runs ended */
+    double first_seconds;   /* that they took */
     strings notes;
 };
 

@@ -196,3 +196,9 @@ void wait_for_next_second(time_t second)
     while (time(NULL) == second && !subprocess_stop_signal())
         nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
 }
+
+double timeout_for_suspected_hang(double seconds)
+{
+    enum { TIME_FACTOR = 10, EXTRA_SECONDS = 30 };
+    return (double)(int64_t)(TIME_FACTOR * seconds + EXTRA_SECONDS);
+}

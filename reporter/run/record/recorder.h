@@ -47,3 +47,6 @@ FALLIBLE record(const struct recorder *recorder, const struct run_request *reque
 
 /* Waits, if need be, until time() is past `second`. Some programs seed their hashes with it. */
 void wait_for_next_second(time_t second);
+
+/* The time limit for a run that may well hang, from the seconds that the first runs of base and head took. */
+double timeout_for_suspected_hang(double seconds);

@@ -5,10 +5,6 @@
 #include "base/text.h"
 #include "run/same_tests/renames.h"
 
-/* An old test may hang on the new code. So without --timeout, the third tree gets this many times as long as
- * the first runs of base and head took, and some seconds more. */
-enum { TIME_FACTOR = 10, EXTRA_SECONDS = 30 };
-
 bool window_has_failed(const struct window *window)
 {
     return window && window->test && window->test->has_failed;
@@ -164,8 +160,9 @@ static struct error *record_third(const struct held_runs *plan, struct recorder 
 {
     struct ab_side third = plan->third;
     third.beside = head;
+    /* An old test may hang on the new code. */
     if (recorder.settings.timeout == 0 && !plan->held.table)
-        recorder.settings.timeout = (double)(int64_t)(TIME_FACTOR * plan->seconds + EXTRA_SECONDS);
+        recorder.settings.timeout = timeout_for_suspected_hang(plan->seconds);
     return ab_side_record(&recorder, session, &third, HEAD, round, recording);
 }
 

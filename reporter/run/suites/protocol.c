@@ -6,13 +6,20 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
+
+/* The names become one argument, and Linux allows that 128 KiB. */
+enum { FILTER_LIMIT = 120 << 10 };
 
 /* The starts of test executables that have one command line. */
 struct command_line {
     const char *digest;
     strings alone;
     struct map has_alone;
-    bool runs_tests, is_needed;
+    strings wanted;
+    struct map has_wanted;
+    size_t wanted_bytes;
+    bool runs_tests, is_needed, has_others, must_be_whole;
 };
 
 struct command_lines {
@@ -55,6 +62,13 @@ static void add_run(struct command_lines *lines, const struct run *run,
             struct command_line *line = command_line_of(lines, (*window)->parts.at[i]->image);
             line->runs_tests |= !test->is_executable;
             line->is_needed |= (is_wanted && !is_alone) || map_get(&shared, test->suite->prefix);
+            line->has_others |= !is_wanted && !test->is_executable;
+            line->must_be_whole |=
+                is_alone || (is_wanted && test->is_executable) || map_get(&shared, test->suite->prefix);
+            if (is_wanted && !map_get(&line->has_wanted, test->plain_name)) {
+                PUSH(line->wanted, *map_slot(&line->has_wanted, test->plain_name) = (void *)test->plain_name);
+                line->wanted_bytes += strlen(test->plain_name + test_prefix_length(test->plain_name)) + 1;
+            }
             if (is_alone && !map_get(&line->has_alone, test->plain_name)) {
                 *map_slot(&line->has_alone, test->plain_name) = line;
                 PUSH(line->alone, test->plain_name);
@@ -73,30 +87,36 @@ static void write_setting(FILE *out, const char *key, const char *value)
     fprintf(out, "%s%c%s%c", key, 0, value, 0);
 }
 
-static bool write_selection(FILE *out, const struct test_selection *selection)
+static enum left_out write_selection(FILE *out, const struct test_selection *selection)
 {
     struct arena scratch = {0};
     USE_ARENA(&scratch);
     struct command_lines lines = {0};
     for (enum side side = 0; side < SIDES && selection->first[side]; side++)
         add_run(&lines, selection->first[side], selection);
-    bool skips_any = false;
+    enum left_out left_out = LEAVES_OUT_NOTHING;
     EACH(line, lines.all) {
         const bool is_skipped = (*line)->runs_tests && !(*line)->is_needed;
-        if (is_skipped || (*line)->alone.count > 0)
+        const bool is_narrowed = selection->narrows && (*line)->is_needed && (*line)->has_others &&
+                                 !(*line)->must_be_whole && (*line)->wanted_bytes < FILTER_LIMIT;
+        if (is_skipped || is_narrowed || (*line)->alone.count > 0)
             write_setting(out, SETTING_COMMAND, (*line)->digest);
+        for (uint32_t i = 0; is_narrowed && i < (*line)->wanted.count; i++)
+            write_setting(out, SETTING_ONLY, (*line)->wanted.at[i]);
         EACH(name, (*line)->alone)
             write_setting(out, SETTING_ALONE, *name);
         if (is_skipped)
             write_setting(out, SETTING_SKIP, "");
-        skips_any |= is_skipped;
+        left_out = MAX(left_out, is_narrowed  ? LEAVES_OUT_TESTS
+                                 : is_skipped ? LEAVES_OUT_PROCESSES
+                                              : LEAVES_OUT_NOTHING);
     }
     arena_clear(&scratch);
-    return skips_any;
+    return left_out;
 }
 
 struct error *protocol_select(const struct recorder *recorder, const struct test_selection *selection,
-                              bool *skips_any)
+                              enum left_out *left_out)
 {
     const char *path = settings_path(recorder);
     FILE *out = fopen(path, "we");
@@ -106,7 +126,7 @@ struct error *protocol_select(const struct recorder *recorder, const struct test
         write_setting(out, SETTING_GLOB, *glob);
     if (selection->first[BASE])
         write_setting(out, SETTING_RERUN, "");
-    *skips_any = write_selection(out, selection);
+    *left_out = write_selection(out, selection);
     const bool has_failed = ferror(out);
     return fclose(out) != 0 || has_failed
                ? error_new("%s: cannot be written: %s; check TMPDIR", path, strerror(errno))
@@ -128,5 +148,5 @@ struct error *protocol_prepare(struct recorder *recorder)
     PUSH(all,
          text_format("COUNTALLOC_TESTS=" ROLE_SEARCH "%s", environment_pad_path(settings_path(recorder))));
     recorder->settings.variables = all;
-    return protocol_select(recorder, &(struct test_selection){0}, &(bool){false});
+    return protocol_select(recorder, &(struct test_selection){0}, &(enum left_out){0});
 }

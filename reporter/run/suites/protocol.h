@@ -10,12 +10,14 @@ struct test_selection {
     const struct run *first[SIDES]; /* whole runs, which show what each command line runs; or NULLs */
     const struct map *wanted;       /* NULL for all */
     const struct map *alone;        /* those that are to have a process of their own; or NULL */
+    bool narrows;                   /* a process that has wanted tests leaves its others out, where it can */
 };
+
+enum left_out { LEAVES_OUT_NOTHING, LEAVES_OUT_PROCESSES, LEAVES_OUT_TESTS };
 
 /* Writes the settings, and adds the variables to the recorder's. */
 FALLIBLE protocol_prepare(struct recorder *recorder);
 
-/* Writes the settings again. A process that runs no wanted test will exit at once, and `*skips_any` says
- * whether there is one. */
+/* Writes the settings again. A process that runs no wanted test will exit at once. */
 FALLIBLE protocol_select(const struct recorder *recorder, const struct test_selection *selection,
-                         bool *skips_any);
+                         enum left_out *left_out);

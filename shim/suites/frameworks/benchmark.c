@@ -112,9 +112,9 @@ static const struct framework_hook hooks[] = {
     {0},
 };
 
-static size_t select_test(const char **arguments, size_t count, const char *test)
+static size_t select_test(const char **arguments, size_t count, const char *const *tests)
 {
-    arguments[count] = framework_filter("--benchmark_filter=^", test, "$", "\\^$|()[]{}*+?", '.');
+    arguments[count] = framework_filter("--benchmark_filter=^(", tests, '|', ")$", "\\^$|()[]{}*+?", '.');
     return count + 1;
 }
 

@@ -150,13 +150,13 @@ static const struct framework_hook hooks[] = {
 };
 
 /* A filter has no escapes, so a character with a meaning there is matched by a wildcard. */
-static size_t select_test(const char **arguments, size_t count, const char *test)
+static size_t select_test(const char **arguments, size_t count, const char *const *tests)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (!strstr(arguments[i], "gtest_total_shards") && !strstr(arguments[i], "gtest_shard_index"))
             arguments[kept++] = arguments[i];
-    arguments[kept] = framework_filter("--gtest_filter=", test, "", "*:-", '?');
+    arguments[kept] = framework_filter("--gtest_filter=", tests, ':', "", "*:-", '?');
     return kept + 1;
 }
 

@@ -157,11 +157,14 @@ static void prepare(void)
     test_announce(count);
 }
 
-static size_t select_test(const char **arguments, size_t count, const char *test)
+static size_t select_test(const char **arguments, size_t count, const char *const *tests)
 {
-    (void)count;
-    memcpy(arguments + 1, (const char *[]){"--include-ignored", "--exact", test}, 3 * sizeof *arguments);
-    return 4;
+    count = 1;
+    arguments[count++] = "--include-ignored";
+    arguments[count++] = "--exact";
+    while (*tests)
+        arguments[count++] = *tests++;
+    return count;
 }
 
 const struct framework framework_libtest = {
