@@ -100,9 +100,9 @@ void table_release(struct table *table, const struct table_layout *layout)
     *table = (struct table){0};
 }
 
-void table_clear(struct table *table)
+void table_clear(struct table *table, const struct table_layout *layout)
 {
     if (table->slots)
-        memset(table->slots->at, 0, (table->slots->mask + 1) * sizeof(struct table_slot));
+        memset(table->slots->at, 0, (table->slots->mask + 1) * layout->slot_size);
     table->count = 0;
 }

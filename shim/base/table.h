@@ -51,9 +51,14 @@ INLINE struct table_key table_slot_key(const struct table *table, const struct t
     return layout->key_of ? layout->key_of(table, value) : ((const struct table_slot *)slot)->key;
 }
 
+INLINE uint64_t table_hash(struct table_key key)
+{
+    return key.a * 0x9e3779b97f4a7c15 + key.b * 0xc2b2ae3d27d4eb4f;
+}
+
 INLINE size_t table_home(const struct table_slots *slots, struct table_key key)
 {
-    return (key.a * 0x9e3779b97f4a7c15 + key.b * 0xc2b2ae3d27d4eb4f) >> slots->shift;
+    return table_hash(key) >> slots->shift;
 }
 
 /* The value of a key, or 0. With a constant layout, this compiles to a loop made for that layout. */
@@ -77,6 +82,9 @@ INLINE uintptr_t table_get(const struct table *table, const struct table_layout 
 /* Sets the value of a key. The value must not be 0. Returns false if memory ran out. */
 bool table_set(struct table *table, const struct table_layout *layout, struct table_key key, uintptr_t value);
 
+/* Empties a table that no other thread reads, keeping its memory. */
+void table_clear(struct table *table, const struct table_layout *layout);
+
 /* Gives back the slots of a table whose layout has `release`. */
 void table_release(struct table *table, const struct table_layout *layout);
 
@@ -88,6 +96,3 @@ INLINE void *table_find(const struct table *table, uintptr_t a, uintptr_t b)
 }
 
 bool table_put(struct table *table, uintptr_t a, uintptr_t b, void *value);
-
-/* Empties a table that no other thread reads, keeping its memory. */
-void table_clear(struct table *table);

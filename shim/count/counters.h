@@ -14,13 +14,26 @@ INLINE calls_and_bytes one_call(size_t size)
     return (calls_and_bytes){size, 0} + (calls_and_bytes){0, 1};
 }
 
+/* The code that counts a thread's calls of the allocator. Each fast path is for glibc, with nothing else
+ * turned on. */
+enum hook_path {
+    PATH_NONE, /* in `counters_idle`, and in a forked child, where the kernel wipes the counters */
+    PATH_GENERAL,
+    PATH_COUNTS,
+    PATH_STACKS,
+    PATH_LIVE,
+    PATH_WASTE,
+};
+
 struct counters {
-    /* The hot path takes sizes below this. It is 0 in `counters_idle`, and in a forked child, where the
-     * kernel wipes these pages: so one comparison sends every special case to the general path. */
+    /* PATH_COUNTS takes sizes below this. It is otherwise 0, so that one comparison sends every other case
+     * on. */
     size_t fast_limit;
     int64_t below_peak; /* how far net is below its highest since the last window boundary */
     volatile calls_and_bytes allocated, freed;
-    uint64_t reallocs, failed;
+    uint64_t reallocs;
+    enum hook_path path;
+    uint64_t failed;
     uint64_t mapped; /* bytes of anonymous memory that the program itself asked the kernel for */
 } __attribute__((aligned(64)));
 

@@ -60,12 +60,13 @@ INLINE void heap_log_append_to_own(struct thread *thread, uint64_t event)
  * again on the same thread, but may call heap_log_add_slowly with `is_nested`. */
 INLINE void heap_log_add(struct thread *thread, uint32_t stack, int64_t bytes)
 {
-    if (UNLIKELY(LOAD_ACQUIRE(heap_log_only_writer) != thread || bytes > EVENT_BYTES_LIMIT ||
-                 bytes < -EVENT_BYTES_LIMIT)) {
+    if (UNLIKELY(LOAD_ACQUIRE(heap_log_only_writer) != thread) ||
+        UNLIKELY(thread->current == thread->paused) || UNLIKELY(stack >= 1 << EVENT_STACK_BITS) ||
+        UNLIKELY(bytes > EVENT_BYTES_LIMIT || bytes < -EVENT_BYTES_LIMIT)) {
         heap_log_add_slowly(thread, stack, bytes, false);
         return;
     }
-    const uint64_t event = event_pack(stack, bytes, thread->current == thread->paused);
+    const uint64_t event = event_pack(stack, bytes, false);
     heap_log_append_alone(&heap_log_shared, event);
     heap_log_append_to_own(thread, event);
 }

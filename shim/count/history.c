@@ -192,49 +192,72 @@ static NOINLINE void add_point(struct recording *recording, uint64_t bytes)
     recording->next_point = (bytes / recording->step + 1) * recording->step;
 }
 
-/* The holding of a stack that is new, or has not changed since the last point. NULL if memory ran out. */
-static NOINLINE struct holding *open_holding(struct recording *recording, struct holding *found,
-                                             uint32_t stack)
+/* The holding of a stack, with an open change. NULL if memory ran out. */
+static struct holding *open_holding(struct recording *recording, uint32_t stack)
 {
-    struct holding *holding = found != recording->holdings ? found : add_holding(recording, stack);
-    return holding && open_change(recording, holding) ? holding : NULL;
+    struct holding *holding = holding_of(recording, stack);
+    if (holding == recording->holdings && !(holding = add_holding(recording, stack)))
+        return NULL;
+    return holding->change || open_change(recording, holding) ? holding : NULL;
 }
 
-/* The running totals are kept in locals, because the compiler must assume that a store to a holding aliases
- * the recording's fields. */
-void recording_add(struct recording *recording, const uint64_t *events, size_t count, uint64_t skipped)
+INLINE uint32_t event_stack(uint64_t event)
 {
-    int64_t net = recording->net, peak = recording->peak;
+    return event >> EVENT_STACK_SHIFT & ((1 << EVENT_STACK_BITS) - 1);
+}
+
+/* Adds events until a point is due, or one is to be skipped or has no open change, and returns the first that
+ * is left. The running totals are kept in locals, because the compiler must assume that a store to a holding
+ * aliases the recording's fields. The loop makes no call, so that they stay in registers. */
+static NOINLINE const uint64_t *add_to_open_changes(struct recording *recording, const uint64_t *event,
+                                                    const uint64_t *end, uint64_t skipped)
+{
+    int64_t below_peak = recording->peak - recording->net;
     uint64_t allocated = recording->bytes, peak_at = recording->peak_at;
-    for (const uint64_t *event = events, *end = recording->failed ? events : events + count; event < end;
-         event++) {
-        if (UNLIKELY(*event & skipped))
-            continue;
-        const uint32_t stack = *event >> EVENT_STACK_SHIFT & ((1 << EVENT_STACK_BITS) - 1);
-        const int64_t bytes = (int64_t)*event >> (64 - EVENT_BYTES_BITS);
-        struct holding *holding = holding_of(recording, stack);
-        if (UNLIKELY(!holding->change) && !(holding = open_holding(recording, holding, stack))) {
-            recording->failed = true;
+    struct holding *const holdings = recording->holdings;
+    const uint32_t *const slots = (const uint32_t *)recording->index.slots->at;
+    const size_t shift = recording->index.slots->shift;
+    while (event < end && LIKELY(!(*event & skipped))) {
+        const uint32_t stack = event_stack(*event);
+        struct holding *holding = &holdings[slots[table_hash((struct table_key){stack, 0}) >> shift]];
+        if (UNLIKELY(holding->stack != stack))
+            holding = holding_of(recording, stack);
+        if (UNLIKELY(!holding->change))
             break;
-        }
-        if (holding->peak_at != peak_at) {
+        const int64_t bytes = (int64_t)*event++ >> (64 - EVENT_BYTES_BITS);
+        if (UNLIKELY(holding->peak_at != peak_at)) {
             holding->held_at_peak = holding->held;
             holding->peak_at = peak_at;
         }
         holding->held += bytes;
-        net += bytes;
         allocated += (uint64_t)(bytes & ~(bytes >> 63));
-        if (net > peak) {
-            peak = net;
+        below_peak -= bytes;
+        if (UNLIKELY(below_peak < 0)) {
+            recording->peak -= below_peak;
+            below_peak = 0;
             peak_at = allocated;
         }
         if (UNLIKELY(allocated >= recording->next_point))
-            add_point(recording, allocated);
+            break;
     }
-    recording->net = net;
-    recording->peak = peak;
+    recording->net = recording->peak - below_peak;
     recording->bytes = allocated;
     recording->peak_at = peak_at;
+    return event;
+}
+
+void recording_add(struct recording *recording, const uint64_t *events, size_t count, uint64_t skipped)
+{
+    for (const uint64_t *event = events, *end = events + count; event < end && !recording->failed;) {
+        if (*event & skipped)
+            event++;
+        else if (open_holding(recording, event_stack(*event)))
+            event = add_to_open_changes(recording, event, end, skipped);
+        else
+            recording->failed = true;
+        if (recording->bytes >= recording->next_point)
+            add_point(recording, recording->bytes);
+    }
 }
 
 int64_t recording_peak(const struct recording *recording)

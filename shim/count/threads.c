@@ -25,10 +25,16 @@ static struct {
     uint64_t attached;
 } threads;
 
-/* Counters that no thread uses. MADV_WIPEONFORK zeroes their limit in a forked child. */
+/* Counters that no thread uses. MADV_WIPEONFORK zeroes their path in a forked child. */
 static const struct counters *fork_detector;
 static pthread_key_t exit_key;
 static bool has_exit_key;
+
+static struct counters fresh_counters(void)
+{
+    return (struct counters){.fast_limit = threads_hook_path == PATH_COUNTS ? sizes_limit(false) : 0,
+                             .path = threads_hook_path};
+}
 
 /* Returns a thread's two sets of counters. Each fills two cache lines, so that the adjacent-line prefetcher
  * causes no false sharing. */
@@ -44,7 +50,7 @@ static struct counters *new_counters(void)
     }
     struct counters *pair = &threads.slab[threads.slab_used];
     threads.slab_used += 2;
-    pair[0].fast_limit = pair[1].fast_limit = SIZES_FAST_LIMIT;
+    pair[0] = pair[1] = fresh_counters();
     return pair;
 }
 
@@ -76,7 +82,7 @@ static void reclaim_exited(void (*retire)(struct thread *))
             continue;
         }
         retire(thread);
-        *thread->counting = *thread->paused = (struct counters){.fast_limit = SIZES_FAST_LIMIT};
+        *thread->counting = *thread->paused = fresh_counters();
         *thread = (struct thread){.current = thread->counting,
                                   .counting = thread->counting,
                                   .paused = thread->paused,
@@ -155,7 +161,7 @@ void threads_read_name(struct thread *thread, uint64_t checkpoint)
 
 bool threads_are_inherited(void)
 {
-    return fork_detector && !fork_detector->fast_limit;
+    return fork_detector && fork_detector->path == PATH_NONE;
 }
 
 void threads_reset(void)

@@ -67,23 +67,13 @@ bool threads_are_inherited(void);
 /* In a forked child: starts from no records. */
 void threads_reset(void);
 
-/* What the allocator and the settings allow: the hot path, the same with a stack for each allocation, or
- * neither. */
-enum hook_path { PATH_GENERAL, PATH_FAST_WITH_STACKS, PATH_FAST };
+/* What the allocator and the settings allow. Set it before threads_prepare. */
 extern INTERNAL enum hook_path threads_hook_path;
 
-/* The calling thread's counters if it can count on this path, and otherwise those that accept nothing. */
-INLINE struct counters *threads_counters_for(enum hook_path path)
-{
-    return LIKELY(threads_hook_path == path && tls.thread && !tls.mode && !tls.outside_tests)
-               ? tls.thread->current
-               : &counters_idle;
-}
-
-/* Points the calling thread's hot path at its current counters, if that is allowed. */
+/* Points the calling thread's fast path at its current counters, if that is allowed. */
 INLINE void threads_update_fast_path(void)
 {
-    tls.fast = threads_counters_for(PATH_FAST);
+    tls.fast = LIKELY(tls.thread && !tls.mode && !tls.outside_tests) ? tls.thread->current : &counters_idle;
 }
 
 /* The highest net over both of a thread's counters. */

@@ -62,7 +62,7 @@ static void meet_function(void *request)
 INLINE struct thread *attached_thread(void)
 {
     struct thread *thread = tls.thread;
-    return LIKELY(thread && thread->current->fast_limit) ? thread : NULL;
+    return LIKELY(thread && thread->current->path != PATH_NONE) ? thread : NULL;
 }
 
 INLINE struct window_part *obtain_part(const struct function *function)

@@ -202,7 +202,7 @@ static void search_module(struct module *module)
     struct search search = {.end = &search.first,
                             .is_c_library = strcmp(base_name(module->path), "libc.so.6") == 0,
                             .has_text_relocations = has_text_relocations(module->map)};
-    table_clear(&outcomes);
+    table_clear(&outcomes, &table_with_keys);
     symbols_each(module, consider, &search);
     /* The C library has many aliases, and is not built with folding. */
     if (!search.is_c_library)

@@ -54,7 +54,7 @@ static void compare(const struct symbol *symbol, void *linker_folds)
 
 void merged_find(const struct module *module, struct merged_query *first)
 {
-    table_clear(&by_address);
+    table_clear(&by_address, &table_with_keys);
     for (struct merged_query *query = first; query; query = query->next) {
         query->next_at_address = table_find(&by_address, query->symbol.address, 0);
         table_put(&by_address, query->symbol.address, 0, query);

@@ -1,4 +1,4 @@
-/* How the allocator's hooks count: a fast path for glibc with nothing else turned on, and a general path. */
+/* The general path, on which any of the allocator's hooks can count an event. */
 #pragma once
 
 #include "count/peak.h"
@@ -6,60 +6,18 @@
 #include "process/at_exit.h"
 #include "process/startup.h"
 #include "runtime/config.h"
-#include "stacks/tracer.h"
+#include "stacks/attribution.h"
 #include "suites/bookkeeping.h"
 #include "waste/waste.h"
 
 #define FRAME ((const uintptr_t *)__builtin_frame_address(0))
 
-/* Counts a block on the fast path. Returns false, having done nothing, if it needs the general path. */
-INLINE bool fast_count_allocation(struct counters *counters, const void *block, size_t size)
-{
-    uint16_t *cell;
-    if (UNLIKELY(!block || !sizes_fast_cell(block, &cell)))
-        return false;
-    *cell = (uint16_t)(size + 1);
-    counters_add_allocation(counters, size);
-    return true;
-}
-
-/* Finds a block's cell and size on the fast path. Returns false if it needs the general path. */
-INLINE bool fast_find_size(const struct counters *counters, const void *block, uint16_t **cell, size_t *size)
-{
-    if (UNLIKELY(!sizes_fast_cell(block, cell)))
-        return false;
-    /* An empty cell, as for NULL or an unknown block, gives SIZE_MAX, which fails the test below. */
-    *size = (size_t)(**cell) - 1;
-    return LIKELY(*size < counters->fast_limit);
-}
-
-/* Counts a free on the fast path, and sets `size`. Returns false, having done nothing, if it cannot. */
-INLINE bool fast_count_free(struct counters *counters, const void *block, size_t *size)
-{
-    uint16_t *cell;
-    if (!fast_find_size(counters, block, &cell, size))
-        return false;
-    *cell = 0;
-    counters_add_free(counters, *size);
-    return true;
-}
-
-/* What was known of a block. */
-struct block_info {
-    const void *block;
-    size_t size;
-    uint32_t site; /* with live stacks, the id of the site that allocated it */
-};
-
 /* Forgets a block, before the real free or realloc. */
 INLINE struct block_info event_forget_block(const void *block)
 {
-    struct block_info old = {block, sizes_take(block), 0};
-    if (UNLIKELY(config.stacks == STACKS_LIVE)) {
-        old.site = sizes_take_stack(block);
-        if (config.waste)
-            waste_forget(tls.thread, block, old.size);
-    }
+    const struct block_info old = sizes_take(block);
+    if (UNLIKELY(config.waste))
+        waste_forget(tls.thread, block, old.size);
     return old;
 }
 
@@ -68,7 +26,7 @@ INLINE void event_restore_block(struct block_info old)
 {
     sizes_put(old.block, old.size);
     if (old.site)
-        sizes_put_stack(old.block, old.site);
+        sizes_add_site(old.block, old.site);
     if (config.waste)
         waste_restore(tls.thread, old.block);
 }
@@ -82,7 +40,7 @@ INLINE void event_count_free(struct thread *thread, struct block_info old)
     if (UNLIKELY(config.peak))
         peak_add(-(int64_t)old.size, thread->current == thread->paused);
     if (UNLIKELY(config.stacks == STACKS_LIVE))
-        tracer_released(thread, old.block, old.site, old.size);
+        attribution_released(thread, old.block, old.site, old.size);
     if (UNLIKELY(tls.outside_tests))
         bookkeeping_after_event(thread);
 }
@@ -92,7 +50,7 @@ INLINE void event_freed(struct thread *thread, struct block_info old)
 {
     event_count_free(thread, old);
     if (UNLIKELY(config.waste))
-        waste_freed(thread, old.block, NULL);
+        waste_freed(thread, old.block);
 }
 
 /* Counts a block that a pool has taken from the heap. A failure is left to the pool's own call. */
@@ -105,7 +63,7 @@ INLINE void event_refilled(struct thread *thread, const void *block, size_t size
     if (config.peak)
         peak_add((int64_t)size, thread->current == thread->paused);
     if (config.stacks != STACKS_OFF)
-        tracer_pool_refilled(thread, block, size, frame);
+        attribution_pool_refilled(thread, block, size, frame);
     if (config.waste)
         waste_allocated(thread, block, size);
 }
@@ -129,7 +87,7 @@ INLINE void event_allocated(struct thread *thread, const void *block, size_t siz
     if (UNLIKELY(config.peak))
         peak_add((int64_t)size, counters == thread->paused);
     if (config.stacks != STACKS_OFF) {
-        tracer_allocated(thread, block, size, frame);
+        attribution_allocated(thread, block, size, frame);
         if (UNLIKELY(config.waste))
             waste_allocated(thread, block, size);
     }
@@ -170,7 +128,7 @@ INLINE void event_reallocated(struct thread *thread, struct block_info old, cons
     if (block || size > 0)
         event_allocated(thread, block, size, frame);
     if (UNLIKELY(config.stacks == STACKS_LIVE) && replaced)
-        tracer_mark_realloc(thread);
+        attribution_mark_realloc(thread);
     if (UNLIKELY(config.waste))
         waste_reallocated(thread, old.block, block);
 }

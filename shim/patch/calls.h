@@ -9,8 +9,8 @@ struct hook;
 /* One call of a hooked function. */
 struct hooked_call {
     const struct hook *hook;
-    /* A frame address whose return address is in the function's caller, for tracer_allocated. It is valid
-     * only in `leave`, after a normal return. */
+    /* A frame address whose return address is in the function's caller, for attribution_allocated. It is
+     * valid only in `leave`, after a normal return. */
     const uintptr_t *frame;
     uintptr_t return_address; /* in the function's caller */
     uintptr_t data[9];        /* for `enter` to fill and `leave` to read */

@@ -45,10 +45,14 @@ static COLD void prepare(void)
     tracer_find_loader();
     const bool plain =
         allocator.is_glibc && !allocator.is_in_program && allocator.operators != OPERATORS_FORWARD;
-    if (!plain)
-        sizes_use_dense_blocks();
-    if (threads_prepare() && plain && !config.peak)
-        threads_hook_path = config.stacks == STACKS_OFF ? PATH_FAST : PATH_FAST_WITH_STACKS;
+    sizes_place_mask = plain ? 0 : 3;
+    sizes_are_wide = config.stacks == STACKS_LIVE;
+    threads_hook_path = !plain || config.peak          ? PATH_GENERAL
+                        : config.waste                 ? PATH_WASTE
+                        : config.stacks == STACKS_LIVE ? PATH_LIVE
+                        : config.stacks == STACKS_OFF  ? PATH_COUNTS
+                                                       : PATH_STACKS;
+    threads_prepare();
     mode_leave(saved);
     errno = saved_errno;
 }

@@ -23,5 +23,5 @@ struct thread *startup_attach_thread(void);
 INLINE struct thread *current_thread(void)
 {
     struct thread *thread = tls.thread;
-    return LIKELY(thread && thread->current->fast_limit) ? thread : startup_attach_thread();
+    return LIKELY(thread && thread->current->path != PATH_NONE) ? thread : startup_attach_thread();
 }

@@ -28,7 +28,7 @@ _Static_assert(sizeof(struct tls) <= 32, "static TLS comes out of every thread's
 
 extern INTERNAL __thread struct tls tls __attribute__((tls_model("initial-exec")));
 
-/* Counters whose fast_limit is 0, so that "not set up" needs no test of its own. Never written. */
+/* Counters that accept no path, so that "not set up" needs no test of its own. Never written. */
 extern INTERNAL struct counters counters_idle;
 
 /* What `mode_leave` puts back. */

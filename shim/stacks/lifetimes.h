@@ -47,6 +47,7 @@ INLINE void lifetimes_reallocated(struct sites *sites)
         lifetimes_add(sites->last_site, LIFETIME_REALLOCS, 1);
 }
 
+/* In these two, `origin` is the site that allocated the block. */
 INLINE void lifetimes_freed_by_another_thread(struct site *origin, const void *block, size_t size)
 {
     struct site_details *details = lifetimes_details(origin);
@@ -56,19 +57,14 @@ INLINE void lifetimes_freed_by_another_thread(struct site *origin, const void *b
         __atomic_add_fetch(&details->foreign_temporary, 1, __ATOMIC_RELAXED);
 }
 
-/* `origin` is the site that allocated the block. */
-INLINE void lifetimes_freed(struct sites *sites, struct site *origin, const void *block, size_t size)
+INLINE void lifetimes_freed_by_own_thread(struct sites *sites, struct site *origin, const void *block,
+                                          size_t size)
 {
-    if (UNLIKELY(origin->context->owner != sites)) {
-        lifetimes_freed_by_another_thread(origin, block, size);
-        return;
-    }
     lifetimes_add(origin, LIFETIME_UNFREED, (uint64_t)-1);
     lifetimes_add(origin, LIFETIME_UNFREED_BYTES, -size);
-    if (block == sites->last_block) {
+    sites->last_temporary = block == sites->last_block ? origin : NULL;
+    if (sites->last_temporary)
         lifetimes_add(origin, LIFETIME_TEMPORARY, 1);
-        sites->last_temporary = origin;
-    }
 }
 
 /* Any thread may read a site's figures. */

@@ -67,8 +67,6 @@ struct window_context {
 };
 
 struct sites {
-    struct table contexts;
-    struct table index;                          /* of the sites, by context and stack */
     const struct window_set *all_thread_windows; /* the all-thread windows in the thread's context */
 
     /* The thread's latest allocation, with live stacks. Other threads read `last_block`. */
@@ -76,17 +74,26 @@ struct sites {
     struct site *last_site;
     struct site *last_temporary; /* the site of the last block freed, if that was a temporary */
 
+    struct table contexts;
+    struct table index;         /* of the sites, by context and stack */
     struct window_context none; /* no named window is open; heads the list of contexts */
 };
 
 /* Works out `thread->context` afresh. NULL if memory ran out. */
 struct window_context *sites_find_context(struct sites *sites, struct thread *thread);
 
+/* Whether a context is the thread's present one, as far as is known without sites_find_context. */
+INLINE bool sites_is_current(const struct sites *sites, const struct thread *thread,
+                             const struct window_context *context)
+{
+    return LIKELY(context) && LIKELY(context == thread->context) &&
+           LIKELY(sites->all_thread_windows == LOAD_ACQUIRE(all_threads_open_set));
+}
+
 INLINE struct window_context *sites_context(struct sites *sites, struct thread *thread)
 {
-    if (LIKELY(thread->context && sites->all_thread_windows == LOAD_ACQUIRE(all_threads_open_set)))
-        return thread->context;
-    return sites_find_context(sites, thread);
+    return LIKELY(sites_is_current(sites, thread, thread->context)) ? thread->context
+                                                                    : sites_find_context(sites, thread);
 }
 
 /* NULL if memory ran out. */
@@ -115,8 +122,10 @@ void sites_reset(void);
 
 INLINE void site_add_allocation(struct site *site, uint64_t size)
 {
-    site->smallest = size < site->smallest ? size : site->smallest;
-    site->largest = size > site->largest ? size : site->largest;
+    if (UNLIKELY(size < site->smallest))
+        STORE_RELEASE(site->smallest, size);
+    if (UNLIKELY(size > site->largest))
+        STORE_RELEASE(site->largest, size);
     /* This is arithmetic, because a branch on sizes would often be mispredicted. */
     const uint64_t usual = site->usual ^ ((site->usual ^ size) & -(uint64_t)(site->lead == 0));
     site->usual = usual;

@@ -1,11 +1,9 @@
-/* Finds the site of each allocation, from a cached walk where there is one, and counts the event there. */
+/* Finds the site of each allocation, from a cached walk where there is one. */
 #include "stacks/tracer.h"
 
 #include "count/heap_log.h"
-#include "count/sizes.h"
 #include "runtime/config.h"
 #include "stacks/known_walk.h"
-#include "stacks/lifetimes.h"
 #include "stacks/stack_ids.h"
 
 #include <link.h>
@@ -65,32 +63,27 @@ static NOINLINE struct cached_walk *find_from_registers(struct tracer *tracer, c
     return remember(tracer, &miss, walk_stack(walk, walk_from_registers(walk, WALK_DEPTH_LIMIT)), uncached);
 }
 
-/* What the cache has for the walk from `frame`, or NULL. */
-INLINE struct cached_walk *find_in_cache(struct tracer *tracer, const uintptr_t *frame)
+/* `cached` is what tracer_find_in_cache gave. */
+INLINE struct cached_walk *find_walk(struct tracer *tracer, const uintptr_t *frame,
+                                     struct cached_walk *cached, struct cached_walk *uncached)
 {
     const uint32_t epoch = LOAD_ACQUIRE(frames_epoch);
     if (UNLIKELY(tracer->cache.epoch != epoch)) {
         walk_cache_clear(&tracer->cache);
         tracer->cache.epoch = epoch;
+        cached = NULL;
     }
-    struct walk_cache_miss unused;
-    return FRAME_ADDRESS_GIVES_SP ? walk_cache_find(&tracer->cache, (uintptr_t)frame, frame[1], &unused)
-                                  : NULL;
-}
-
-/* `cached` is what find_in_cache gave. */
-INLINE struct cached_walk *find_walk(struct tracer *tracer, const uintptr_t *frame,
-                                     struct cached_walk *cached, struct cached_walk *uncached)
-{
     if (!cached && FRAME_ADDRESS_GIVES_SP)
         cached = find_from_frame(tracer, frame, uncached);
     return !cached || cached->stack == STACK_NEEDS_REGISTERS ? find_from_registers(tracer, frame, uncached)
                                                              : cached;
 }
 
-static NOINLINE struct site *find_site_slowly(struct tracer *tracer, struct window_context *context,
-                                              const uintptr_t *frame, struct cached_walk *cached)
+NOINLINE struct site *tracer_find_site_slowly(struct thread *thread, const uintptr_t *frame,
+                                              struct cached_walk *cached)
 {
+    struct tracer *tracer = thread->tracer;
+    struct window_context *context = sites_context(&tracer->sites, thread);
     if (!context || (!cached && !known_walk_passes()))
         return NULL;
     struct cached_walk uncached;
@@ -104,18 +97,9 @@ static NOINLINE struct site *find_site_slowly(struct tracer *tracer, struct wind
     return cached->site;
 }
 
-/* NULL if memory ran out, or stacks cannot be taken. */
-INLINE struct site *find_site(struct tracer *tracer, struct thread *thread, const uintptr_t *frame)
-{
-    struct window_context *context = sites_context(&tracer->sites, thread);
-    struct cached_walk *cached = find_in_cache(tracer, frame);
-    return LIKELY(cached && cached->context == context) ? cached->site
-                                                        : find_site_slowly(tracer, context, frame, cached);
-}
-
 uint32_t tracer_find_stack(struct tracer *tracer, const uintptr_t *frame)
 {
-    struct cached_walk *cached = find_in_cache(tracer, frame), uncached;
+    struct cached_walk *cached = tracer_find_in_cache(tracer, frame), uncached;
     if (LIKELY(cached && cached->stack != STACK_NEEDS_REGISTERS))
         return cached->stack;
     if (!known_walk_passes())
@@ -126,106 +110,6 @@ uint32_t tracer_find_stack(struct tracer *tracer, const uintptr_t *frame)
     if (tracer->cache.used != used && cached->stack <= known_stacks)
         walk_cache_note_repeat(&tracer->cache, cached);
     return cached->stack;
-}
-
-/* An event that has no tracer, such as a signal handler's, still moves the peak of the process. */
-static COLD void log_without_site(struct thread *thread, int64_t bytes)
-{
-    if (config.stacks == STACKS_LIVE)
-        heap_log_add_slowly(thread, 0, bytes, true);
-}
-
-/* With live stacks: marks a block as the site's, which may be NULL. */
-INLINE void hold_block(struct thread *thread, struct site *site, const void *block, size_t size)
-{
-    heap_log_add(thread, site ? site->stack : 0, (int64_t)size);
-    sizes_put_stack(block, site ? site->id : 0);
-    if (LIKELY(site))
-        lifetimes_allocated(site, size);
-}
-
-void tracer_allocated(struct thread *thread, const void *block, size_t size, const uintptr_t *frame)
-{
-    struct tracer *tracer = tracer_enter(thread);
-    if (UNLIKELY(!tracer)) {
-        log_without_site(thread, (int64_t)size);
-        return;
-    }
-    struct site *site = find_site(tracer, thread, frame);
-    if (LIKELY(site))
-        site_add_allocation(site, size);
-    if (config.stacks == STACKS_LIVE) {
-        lifetimes_set_last(&tracer->sites, site, block);
-        hold_block(thread, site, block, size);
-    }
-    tracer_leave(tracer);
-}
-
-void tracer_pool_called(struct thread *thread, size_t size, const uintptr_t *frame)
-{
-    struct tracer *tracer = tracer_enter(thread);
-    if (!tracer)
-        return;
-    struct site *site = find_site(tracer, thread, frame);
-    if (site)
-        site_add_allocation(site, size);
-    if (site && config.stacks == STACKS_LIVE) {
-        lifetimes_set_last(&tracer->sites, NULL, NULL);
-        STORE_RELEASE(site->freed_bytes, site->freed_bytes + size);
-    }
-    tracer_leave(tracer);
-}
-
-void tracer_pool_refilled(struct thread *thread, const void *block, size_t size, const uintptr_t *frame)
-{
-    struct tracer *tracer = config.stacks == STACKS_LIVE ? tracer_enter(thread) : NULL;
-    if (!tracer) {
-        log_without_site(thread, (int64_t)size);
-        return;
-    }
-    struct site *site = find_site(tracer, thread, frame);
-    if (site)
-        STORE_RELEASE(site->freed_bytes, site->freed_bytes - size);
-    lifetimes_set_last(&tracer->sites, NULL, NULL);
-    hold_block(thread, site, block, size);
-    tracer_leave(tracer);
-}
-
-/* A free lowers the net of the windows that are open now, under the stack that allocated the block. */
-INLINE void count_freed_bytes(struct tracer *tracer, struct thread *thread, struct site *origin, size_t size)
-{
-    struct window_context *context = sites_context(&tracer->sites, thread);
-    struct site *site = origin;
-    if (UNLIKELY(origin->context != context))
-        site = context ? sites_find(&tracer->sites, context, origin->stack) : NULL;
-    if (LIKELY(site))
-        STORE_RELEASE(site->freed_bytes, site->freed_bytes + size);
-}
-
-void tracer_released(struct thread *thread, const void *block, uint32_t id, size_t size)
-{
-    struct site *origin = sites_by_id(id);
-    struct tracer *tracer = tracer_enter(thread);
-    if (UNLIKELY(!tracer)) {
-        log_without_site(thread, -(int64_t)size);
-        return;
-    }
-    heap_log_add(thread, origin ? origin->stack : 0, -(int64_t)size);
-    tracer->sites.last_temporary = NULL;
-    if (LIKELY(origin)) {
-        count_freed_bytes(tracer, thread, origin, size);
-        lifetimes_freed(&tracer->sites, origin, block, size);
-    }
-    tracer_leave(tracer);
-}
-
-void tracer_mark_realloc(struct thread *thread)
-{
-    struct tracer *tracer = tracer_enter(thread);
-    if (UNLIKELY(!tracer))
-        return;
-    lifetimes_reallocated(&tracer->sites);
-    tracer_leave(tracer);
 }
 
 void tracer_abandon(struct thread *thread)

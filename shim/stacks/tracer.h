@@ -1,4 +1,4 @@
-/* The entry points of stacks/. Gives each allocation, and with COUNTALLOC_STACKS=live each free, its site. */
+/* Finds the stack and the site of a call of the allocator, with each thread's own caches. */
 #pragma once
 
 #include "base/memory.h"
@@ -7,10 +7,16 @@
 
 struct tracer {
     bool busy; /* guards against re-entry from a signal handler that allocates */
-    struct walk_cache cache;
     struct sites sites;
+    struct walk_cache cache;
     struct walk walk;
 };
+
+INLINE void tracer_mark_busy(struct tracer *tracer)
+{
+    tracer->busy = true;
+    SIGNAL_FENCE();
+}
 
 /* The thread's tracer, marked busy, or NULL if this event must go without a site. */
 INLINE struct tracer *tracer_enter(struct thread *thread)
@@ -20,8 +26,7 @@ INLINE struct tracer *tracer_enter(struct thread *thread)
     struct tracer *tracer = thread->tracer;
     if (UNLIKELY(!tracer || tracer->busy))
         return NULL;
-    tracer->busy = true;
-    SIGNAL_FENCE();
+    tracer_mark_busy(tracer);
     return tracer;
 }
 
@@ -31,26 +36,33 @@ INLINE void tracer_leave(struct tracer *tracer)
     tracer->busy = false;
 }
 
-/* The id of the stack above `frame`, or 0 if it cannot be taken. Call it between the two functions above. */
+/* What the cache has for the walk from `frame`, or NULL. */
+INLINE struct cached_walk *tracer_find_in_cache(struct tracer *tracer, const uintptr_t *frame)
+{
+    struct walk_cache_miss unused;
+    return FRAME_ADDRESS_GIVES_SP && LIKELY(tracer->cache.epoch == LOAD_ACQUIRE(frames_epoch))
+               ? walk_cache_find(&tracer->cache, (uintptr_t)frame, frame[1], &unused)
+               : NULL;
+}
+
+/* `cached` is what tracer_find_in_cache gave. */
+struct site *tracer_find_site_slowly(struct thread *thread, const uintptr_t *frame,
+                                     struct cached_walk *cached);
+
+/* Call it while the tracer is busy. NULL if memory ran out, or stacks cannot be taken. */
+INLINE struct site *tracer_find_site(struct tracer *tracer, struct thread *thread, const uintptr_t *frame)
+{
+    struct cached_walk *cached = tracer_find_in_cache(tracer, frame);
+    return LIKELY(cached && sites_is_current(&tracer->sites, thread, cached->context))
+               ? cached->site
+               : tracer_find_site_slowly(thread, frame, cached);
+}
+
+/* The id of the stack above `frame`, or 0 if it cannot be taken. Call it while the tracer is busy. */
 uint32_t tracer_find_stack(struct tracer *tracer, const uintptr_t *frame);
 
 /* With stacks on, checks that they can be taken, and otherwise sets FAULT_NO_STACKS. */
 void tracer_prepare(void);
-
-/* `frame` is the frame address of the hook, which must still be running. */
-void tracer_allocated(struct thread *thread, const void *block, size_t size, const uintptr_t *frame);
-
-/* A call of a pool's function, which counts as an allocation but holds nothing. */
-void tracer_pool_called(struct thread *thread, size_t size, const uintptr_t *frame);
-
-/* A block that a pool took from the heap, which is held but does not count as an allocation. */
-void tracer_pool_refilled(struct thread *thread, const void *block, size_t size, const uintptr_t *frame);
-
-/* With live stacks, tells of every free. `id` is what sizes_take_stack gave for the block, and may be 0. */
-void tracer_released(struct thread *thread, const void *block, uint32_t id, size_t size);
-
-/* With live stacks, tells that the last free and the last allocation were one realloc. */
-void tracer_mark_realloc(struct thread *thread);
 
 /* Repairs the thread's tracer after a jump out of a signal handler, which may have interrupted it. */
 void tracer_abandon(struct thread *thread);

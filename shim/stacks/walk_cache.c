@@ -24,6 +24,8 @@ _Static_assert(sizeof(struct walk_cache_chunk) + sizeof(struct cached_walk) +
                    FIRST_CHUNK,
                "the deepest walk must fit a chunk: raise FIRST_CHUNK");
 
+const uintptr_t walk_cache_sentinel = 0;
+
 /* The extra word is the sentinel. */
 static size_t size_for(size_t word_count)
 {
@@ -47,7 +49,6 @@ static bool advance(struct walk_cache *cache)
 struct cached_walk *walk_cache_add(struct walk_cache *cache, const struct walk_cache_miss *miss,
                                    const struct walk *walk, uint32_t stack)
 {
-    static const uintptr_t zero;
     if (miss->matched > walk->word_count)
         return NULL;
     const size_t count = walk->word_count - miss->matched;
@@ -58,10 +59,10 @@ struct cached_walk *walk_cache_add(struct walk_cache *cache, const struct walk_c
     }
     struct cached_walk *cached = (struct cached_walk *)((char *)cache->chunk + cache->used);
     cache->used += size;
-    *cached = (struct cached_walk){.stack = stack, .count = (uint32_t)count};
+    *cached = (struct cached_walk){.key = miss->key, .stack = stack, .count = (uint32_t)count};
     memcpy(cached->words, walk->words + miss->matched, count * sizeof(struct stack_word));
-    cached->words[count] = (struct stack_word){&zero, 1};
-    return table_put(&cache->walks, miss->a, miss->b, cached) ? cached : NULL;
+    cached->words[count] = (struct stack_word){&walk_cache_sentinel, 1};
+    return table_set(&cache->walks, &walk_cache_layout, miss->key, (uintptr_t)cached) ? cached : NULL;
 }
 
 void walk_cache_note_repeat(struct walk_cache *cache, const struct cached_walk *cached)
@@ -71,6 +72,7 @@ void walk_cache_note_repeat(struct walk_cache *cache, const struct cached_walk *
 
 void walk_cache_clear(struct walk_cache *cache)
 {
-    table_clear(&cache->walks);
+    table_clear(&cache->walks, &walk_cache_layout);
+    memset(cache->recent, 0, sizeof cache->recent);
     cache->chunk = NULL;
 }

@@ -12,45 +12,75 @@
 struct window_context;
 struct site;
 
+enum { WALK_CACHE_RECENT_BITS = 9 };
+
 struct cached_walk {
-    uint32_t stack; /* its id */
+    struct table_key key; /* the frame and return address, or a differing word and its value */
+    uint32_t stack;       /* its id */
     uint32_t count;
-    const struct window_context
-        *context; /* the windows that were open at its last use, and the site for them */
+    /* The windows that were open at its last use, and the site for them. */
+    const struct window_context *context;
     struct site *site;
-    struct stack_word words[];
+    struct stack_word words[]; /* and a sentinel, which never matches */
 };
 
 struct walk_cache {
-    struct table walks; /* keyed by frame and return address, or by a differing word and its value */
+    uint32_t epoch;
+    struct cached_walk *recent[1 << WALK_CACHE_RECENT_BITS]; /* a direct-mapped cache in front of `walks` */
+    struct table walks;
     struct walk_cache_chunk *first, *chunk;
     size_t used;     /* of the chunk */
     size_t repeated; /* bytes of walks that were made again since the last chunk was added */
-    uint32_t epoch;
 };
 
 /* Where a lookup failed, which is where the new entry will be attached. */
 struct walk_cache_miss {
-    uintptr_t a, b; /* the key that had no cached walk */
-    size_t matched; /* the number of words that were compared on the way */
+    struct table_key key; /* that had no cached walk */
+    size_t matched;       /* the number of words that were compared on the way */
 };
 
+extern INTERNAL const uintptr_t walk_cache_sentinel;
+
+static inline struct table_key walk_cache_key_of(const struct table *walks, uintptr_t cached)
+{
+    (void)walks;
+    return ((const struct cached_walk *)cached)->key;
+}
+
+static const struct table_layout walk_cache_layout = {.slot_size = sizeof(struct cached_walk *),
+                                                      .key_of = walk_cache_key_of};
+
+INLINE struct cached_walk *walk_cache_get(struct walk_cache *cache, struct table_key key)
+{
+    struct cached_walk **recent =
+        &cache->recent[(uint32_t)(key.a + 8 * key.b) * 0x9e3779b9 >> (32 - WALK_CACHE_RECENT_BITS)];
+    if (UNLIKELY(!*recent || (*recent)->key.a != key.a || (*recent)->key.b != key.b))
+        *recent = (struct cached_walk *)table_get(&cache->walks, &walk_cache_layout, key);
+    return *recent;
+}
+
+/* A slot is read only once all before it have matched, so it is part of the live stack. */
+INLINE const struct stack_word *walk_cache_first_difference(const struct stack_word *word)
+{
+    for (;; word += 8) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++)
+            if (UNLIKELY(*word[i].slot != word[i].value))
+                return word + i;
+    }
+}
+
 /* `start` and `return_address` say where the walk starts: the rest of it follows from the words it reads. */
-INLINE struct cached_walk *walk_cache_find(const struct walk_cache *cache, uintptr_t start,
+INLINE struct cached_walk *walk_cache_find(struct walk_cache *cache, uintptr_t start,
                                            uintptr_t return_address, struct walk_cache_miss *miss)
 {
-    *miss = (struct walk_cache_miss){start, return_address, 0};
-    for (struct cached_walk *cached; (cached = table_find(&cache->walks, miss->a, miss->b));) {
-        const struct stack_word *word = cached->words;
-        /* A slot is read only once all before it have matched, so it is part of the live stack.
-         * Each list ends with a sentinel that never matches. */
-#pragma GCC unroll 4
-        while (*word->slot == word->value)
-            word++;
-        const size_t matched = (size_t)(word - cached->words);
-        if (matched == cached->count)
+    *miss = (struct walk_cache_miss){{start, return_address}, 0};
+    for (struct cached_walk *cached; LIKELY(cached = walk_cache_get(cache, miss->key));) {
+        const struct stack_word *word = walk_cache_first_difference(cached->words);
+        if (word->slot == &walk_cache_sentinel)
             return cached;
-        *miss = (struct walk_cache_miss){(uintptr_t)word, *word->slot, miss->matched + matched + 1};
+        *miss = (struct walk_cache_miss){{(uintptr_t)word, *word->slot},
+                                         miss->matched + (size_t)(word - cached->words) + 1};
     }
     return NULL;
 }

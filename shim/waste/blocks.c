@@ -11,8 +11,7 @@
 
 enum {
     LEVEL_BITS = 5,
-    INDEX_LAYER = 12,                  /* the first of count/sizes.h that no plane uses */
-    CELL_SHIFT = SIZES_CELL_SHIFT + 2, /* a pointer takes four of its 16-bit cells */
+    CELL_SHIFT = SIZES_CELL_SHIFT + 1, /* a pointer takes two wide cells of count/sizes.h */
     REGION_CELLS = 1 << (SIZES_REGION_SHIFT - CELL_SHIFT),
     PAGE_SIZE = 1 << PAGE_SHIFT,
     PAGES_IN_A_CHUNK = 32,
@@ -96,12 +95,18 @@ INLINE uintptr_t cell_number(unsigned level, uintptr_t address)
     return address >> (level ? level * LEVEL_BITS : 3);
 }
 
+INLINE uintptr_t key_of(unsigned level, uintptr_t number)
+{
+    return sizes_in_layer(number << CELL_SHIFT ^ (uintptr_t)level << 56, LAYER_BLOCK_INDEX);
+}
+
 /* NULL if the cell is not mapped, and is not to be. */
 INLINE struct block **cell_at(unsigned level, uintptr_t number, bool create)
 {
-    const uintptr_t key = sizes_in_layer(number << CELL_SHIFT ^ (uintptr_t)level << 56, INDEX_LAYER);
-    uint16_t *cell;
-    return (struct block **)(sizes_fast_cell((const void *)key, &cell) ? cell : sizes_search(key, create));
+    const uintptr_t key = key_of(level, number);
+    void *cell;
+    return (struct block **)(sizes_fast_cell((const void *)key, true, &cell) ? cell
+                                                                             : sizes_search(key, create));
 }
 
 /* The upper bound is rounded up, so that a growing heap seldom moves it. */
@@ -117,28 +122,66 @@ static COLD void widen_search(unsigned level, uintptr_t start, uintptr_t end)
             break;
 }
 
+/* Whether blocks_find already looks at this level and these addresses. */
+INLINE bool is_searched(unsigned level, uintptr_t start, size_t size)
+{
+    return LOAD_ACQUIRE(levels_used) >> level & 1 && start >= LOAD_ACQUIRE(lowest) &&
+           start + size <= LOAD_ACQUIRE(highest);
+}
+
 INLINE void put_in_index(struct block *block, uintptr_t start, size_t size, bool is_dense)
 {
     const unsigned level = level_for(size, is_dense);
-    if (UNLIKELY(!(LOAD_ACQUIRE(levels_used) >> level & 1) || start < LOAD_ACQUIRE(lowest) ||
-                 start + size > LOAD_ACQUIRE(highest)))
+    if (UNLIKELY(!is_searched(level, start, size)))
         widen_search(level, start, start + size);
     struct block **cell = cell_at(level, cell_number(level, start), true);
     if (LIKELY(cell))
         STORE_RELEASE(*cell, block);
 }
 
-struct block *blocks_add(struct record_pool *pool, const char *start, size_t size, bool is_dense)
+INLINE struct block *start_record(union record *record, const char *start, size_t size)
+{
+    struct block *block = &record->block;
+    block->start = start;
+    block->size_low = (uint32_t)size;
+    block->size_high = (uint16_t)(size >> 32);
+    block->flags = 0;
+    block->is_filled = block->is_member = block->is_appended = block->is_movable = false;
+    block->site = 0;
+    block->copy = NULL;
+    return block;
+}
+
+static NOINLINE struct block *add_slowly(struct record_pool *pool, const char *start, size_t size,
+                                         bool is_dense)
 {
     union record *record = take(pool);
     if (UNLIKELY(!record))
         return NULL;
-    record->block = (struct block){.start = start,
-                                   .size_low = (uint32_t)size,
-                                   .size_high = (uint16_t)(size >> 32),
-                                   .generation = record->block.generation};
-    put_in_index(&record->block, (uintptr_t)start, size, is_dense);
+    put_in_index(start_record(record, start, size), (uintptr_t)start, size, is_dense);
     return &record->block;
+}
+
+/* Finds the cell of the usual block, which is of level 1, without a call. */
+INLINE bool find_usual_cell(const char *start, size_t size, bool is_dense, struct block ***cell)
+{
+    void *found;
+    if (UNLIKELY(is_dense || size >= 1 << 2 * LEVEL_BITS ||
+                 !sizes_fast_cell((const void *)key_of(1, cell_number(1, (uintptr_t)start)), true, &found)))
+        return false;
+    *cell = found;
+    return true;
+}
+
+struct block *blocks_add(struct record_pool *pool, const char *start, size_t size, bool is_dense)
+{
+    struct block **cell;
+    if (UNLIKELY(!pool->free || !is_searched(1, (uintptr_t)start, size) ||
+                 !find_usual_cell(start, size, is_dense, &cell)))
+        return add_slowly(pool, start, size, is_dense);
+    struct block *block = start_record(take(pool), start, size);
+    STORE_RELEASE(*cell, block);
+    return block;
 }
 
 static uint32_t *pins_of(const struct block *block)
@@ -146,29 +189,38 @@ static uint32_t *pins_of(const struct block *block)
     return &pins[(uintptr_t)block / sizeof *block % PIN_COUNTERS];
 }
 
-static NOINLINE void wait_for_pins(const struct block *block)
+/* Returns the block. */
+static NOINLINE struct block *wait_for_pins(struct block *block)
 {
     /* Pairs with blocks_pin: either that sees the new generation, or this sees its pin. */
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     for (size_t i = 0; LOAD_ACQUIRE(*pins_of(block)) > 0 && i < MOST_YIELDS; i++)
         SYS(sched_yield);
+    return block;
 }
 
-struct block *blocks_remove(const char *start, size_t size, bool is_dense)
+INLINE struct block *remove_from(struct block **cell, const char *start)
 {
-    /* With a branch for the usual level, this load need not wait for that of the size, which often misses the
-     * cache too. */
-    const unsigned level = level_for(size, is_dense);
-    struct block **cell = LIKELY(level == 1) ? cell_at(1, cell_number(1, (uintptr_t)start), false)
-                                             : cell_at(level, cell_number(level, (uintptr_t)start), false);
-    struct block *block = cell ? *cell : NULL;
+    struct block *block = *cell;
     if (UNLIKELY(!block || block->start != start))
         return NULL;
     STORE_RELEASE(*cell, NULL);
     STORE_RELEASE(block->generation, block->generation + 1);
-    if (UNLIKELY(block->flags & BLOCK_IS_ORIGINAL))
-        wait_for_pins(block);
-    return block;
+    return UNLIKELY(block->flags & BLOCK_IS_ORIGINAL) ? wait_for_pins(block) : block;
+}
+
+static NOINLINE struct block *remove_slowly(const char *start, size_t size, bool is_dense)
+{
+    const unsigned level = level_for(size, is_dense);
+    struct block **cell = cell_at(level, cell_number(level, (uintptr_t)start), false);
+    return cell ? remove_from(cell, start) : NULL;
+}
+
+struct block *blocks_remove(const char *start, size_t size, bool is_dense)
+{
+    struct block **cell;
+    return find_usual_cell(start, size, is_dense, &cell) ? remove_from(cell, start)
+                                                         : remove_slowly(start, size, is_dense);
 }
 
 void blocks_restore(struct block *block, bool is_dense)

@@ -20,22 +20,25 @@ INLINE char pattern_at(size_t offset)
 /* The eight bytes of the pattern that start at an offset. */
 INLINE uint64_t pattern_from(size_t offset)
 {
-    return PATTERN >> offset % 8 * 8 | PATTERN << -offset % 8 * 8;
+    const unsigned bits = offset * 8 & 63;
+    return PATTERN >> bits | PATTERN << (-bits & 63);
 }
 
 INLINE void fill(char *block, size_t from, size_t end)
 {
-    if (end - from < sizeof(one_word)) {
+    const uint64_t first = pattern_from(from), last = pattern_from(end);
+    if (LIKELY(end - from >= sizeof(two_words))) {
+        char *const final = block + end - sizeof(two_words);
+        for (char *at = block + from; at < final; at += sizeof(two_words))
+            *(two_words *)at = (two_words){first, first};
+        *(two_words *) final = (two_words){last, last};
+    } else if (end - from >= sizeof(one_word)) {
+        *(one_word *)(block + from) = first;
+        *(one_word *)(block + end - sizeof last) = last;
+    } else {
         for (; from < end; from++)
             block[from] = pattern_at(from);
-        return;
     }
-    const uint64_t word = pattern_from(from);
-    for (; from + sizeof(two_words) <= end; from += sizeof(two_words))
-        *(two_words *)(block + from) = (two_words){word, word};
-    if (from + sizeof word <= end)
-        *(one_word *)(block + from) = word;
-    *(one_word *)(block + end - sizeof word) = pattern_from(end);
 }
 
 /* Returns `from` if the whole range still has the pattern. */
@@ -105,13 +108,18 @@ static bool search_pages(uintptr_t start, uintptr_t end, void *arg)
     return search->written == 0;
 }
 
-size_t contents_written(const char *block, size_t size, bool is_filled)
+static NOINLINE size_t written_in_huge_block(const char *block, size_t size, bool is_filled)
 {
-    if (LIKELY(size < HUGE_SIZE))
-        return is_filled ? last_written(block, 0, size) : size;
     struct search search = {block, is_filled, 0};
     contents_each_resident((uintptr_t)block, (uintptr_t)block + size, search_pages, &search);
     return search.written;
+}
+
+size_t contents_written(const char *block, size_t size, bool is_filled)
+{
+    if (UNLIKELY(size >= HUGE_SIZE))
+        return written_in_huge_block(block, size, is_filled);
+    return is_filled ? last_written(block, 0, size) : size;
 }
 
 /* Folds the 128-bit product of two words. The constants keep a word of zeros from erasing the other. */

@@ -1,20 +1,15 @@
 /* Compares bytes by their hashes, so that none have to be kept. */
 #include "waste/evidence.h"
 
-#include "waste/contents.h"
-
 #include <string.h>
 
 enum {
-    MOST_HASHED = 4 << 20, /* a larger block may be sparse, and reading it would map all its pages */
     LONGEST_TERMINATOR = 8,
     STACK_REACH = 8 << 20,
     SMALLEST_STRING_BLOCK = 32, /* assigning to a std::string never allocates less than about this */
 };
 
-/* Objects often end alike although they held different things: emptied, or left with only pointers to
- * addresses that are reused. Whether those are equal would also depend on the layout of the heap. */
-static NOINLINE bool holds_plain_data(const char *start, size_t written)
+bool evidence_of_plain_data(const char *start, size_t written)
 {
     const uintptr_t stack = (uintptr_t)__builtin_frame_address(0);
     for (size_t offset = 0; offset + sizeof(uintptr_t) <= written; offset += sizeof(uintptr_t)) {
@@ -28,16 +23,8 @@ static NOINLINE bool holds_plain_data(const char *start, size_t written)
 
 unsigned evidence_of_contents(const struct block *block, struct site *site, size_t *written)
 {
-    const size_t size = block_size(block),
-                 end = *written = contents_written(block->start, size, block->is_filled);
-    uint64_t *last_hash = &sites_waste(site)->last_hash;
-    const uint64_t hash = end <= MOST_HASHED ? contents_hash(block->start, end) + size : 0;
-    const bool is_same = hash && hash == __atomic_load_n(last_hash, __ATOMIC_RELAXED);
-    __atomic_store_n(last_hash, hash, __ATOMIC_RELAXED);
-    if (block->is_filled && end == 0)
-        return SEEN_UNWRITTEN;
-    return (is_same && holds_plain_data(block->start, end) ? SEEN_REPEATED : 0U) |
-           (block->is_filled && end < size - end ? SEEN_OVERSIZED : 0U);
+    *written = contents_written(block->start, block_size(block), block->is_filled);
+    return evidence_of_bytes(block->start, block_size(block), block->is_filled, *written, site);
 }
 
 static bool has_copied_bytes(const struct block *block, size_t offset, const struct copy *copy)

@@ -154,7 +154,7 @@ static void count_block(struct block *block)
         observation.original = block->copy->stack;
     }
     if (observation.seen)
-        tally_add(tally_find(&search.tally, site, &observation), block_size(block), written, 0);
+        tally_add(tally_find(&search.tally, site, observation), block_size(block), written, 0);
 }
 
 static void each_block(void (*visit)(struct block *))

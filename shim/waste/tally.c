@@ -32,10 +32,8 @@ static COLD struct tally_row *add_row(struct tally *tally, const struct site *si
     return row;
 }
 
-struct tally_row *tally_find(struct tally *tally, const struct site *site,
-                             const struct observation *observation)
+struct tally_row *tally_find(struct tally *tally, const struct site *site, struct observation observation)
 {
-    struct tally_row *row =
-        (struct tally_row *)table_get(&tally->index, &layout, key_for(site, *observation));
-    return LIKELY(row) ? row : add_row(tally, site, *observation);
+    struct tally_row *row = (struct tally_row *)table_get(&tally->index, &layout, key_for(site, observation));
+    return LIKELY(row) ? row : add_row(tally, site, observation);
 }

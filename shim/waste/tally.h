@@ -50,8 +50,7 @@ struct tally {
 };
 
 /* Finds the row for an observation, or adds it. NULL if memory ran out. */
-struct tally_row *tally_find(struct tally *tally, const struct site *site,
-                             const struct observation *observation);
+struct tally_row *tally_find(struct tally *tally, const struct site *site, struct observation observation);
 
 /* Counts one block of `size` bytes, whose written bytes end at the offset `written`. `row` may be NULL. */
 INLINE void tally_add(struct tally_row *row, uint64_t size, uint64_t written, uint64_t successor_size)

@@ -67,13 +67,15 @@ INLINE void wait_if_stopped(void)
         lock_run(do_nothing, NULL);
 }
 
-void waste_allocated(struct thread *thread, const void *key, size_t size)
+/* NULL if the block cannot be recorded. */
+INLINE struct block *add_block(struct thread *thread, const void *key, const char *start, size_t size,
+                               bool dense)
 {
     struct tracer *tracer = tracer_enter(thread);
     if (UNLIKELY(!tracer))
-        return;
+        return NULL;
     struct waste_thread *state = state_of(thread);
-    struct block *block = state ? blocks_add(&state->blocks, address_of(key), size, is_dense(key)) : NULL;
+    struct block *block = state ? blocks_add(&state->blocks, start, size, dense) : NULL;
     if (LIKELY(block)) {
         state->newest = block;
         state->frees_in_a_row = 0;
@@ -83,16 +85,34 @@ void waste_allocated(struct thread *thread, const void *key, size_t size)
             note_at_site(state, block, tracer->sites.last_site);
     }
     tracer_leave(tracer);
-    wait_if_stopped();
+    return block;
+}
+
+INLINE void fill_block(struct block *block, char *start, size_t from, size_t size)
+{
+    if (UNLIKELY(from > size))
+        return;
+    block->is_filled = true;
+    contents_fill(start, from, size);
+}
+
+void waste_allocated(struct thread *thread, const void *key, size_t size)
+{
+    add_block(thread, key, address_of(key), size, is_dense(key));
 }
 
 void waste_uninitialised(struct thread *thread, void *block, size_t from)
 {
     struct block *newest = thread->waste ? thread->waste->newest : NULL;
-    if (UNLIKELY(!block || !newest || newest->start != block || from > block_size(newest)))
-        return;
-    contents_fill(block, from, block_size(newest));
-    newest->is_filled = true;
+    if (LIKELY(block && newest && newest->start == block))
+        fill_block(newest, block, from, block_size(newest));
+}
+
+void waste_allocated_by_glibc(struct thread *thread, void *start, size_t size, size_t from)
+{
+    struct block *block = add_block(thread, start, start, size, false);
+    if (LIKELY(block))
+        fill_block(block, start, from, size);
 }
 
 static void note_copy(struct waste_thread *state, size_t into, const char *source, size_t length)
@@ -177,11 +197,25 @@ INLINE struct block *take_ending(struct waste_thread *state, const void *key)
     return block;
 }
 
-static void count_growth(struct waste_thread *state, const struct site *site, const struct block *block)
+/* The row for one of the calling thread's own sites, which is mostly the one that the site used last. */
+INLINE struct tally_row *own_row(struct waste_thread *state, struct site *site,
+                                 struct observation observation)
+{
+    struct tally_row *row = sites_waste(site)->last_row;
+    if (LIKELY(row && row->observation.seen == observation.seen && row->observation.end == observation.end &&
+               row->observation.original == observation.original &&
+               row->observation.successor == observation.successor))
+        return row;
+    return sites_waste(site)->last_row = tally_find(&state->tally, site, observation);
+}
+
+static void count_growth(struct waste_thread *state, const struct tracer *tracer, struct site *site,
+                         const struct block *block)
 {
     const struct observation observation = {SEEN_GROWN, .successor = stack_of(state->newest)};
-    tally_add(tally_find(&state->tally, site, &observation), block_size(block), block_size(block),
-              block_size(state->newest));
+    tally_add(site->context->owner == &tracer->sites ? own_row(state, site, observation)
+                                                     : tally_find(&state->tally, site, observation),
+              block_size(block), block_size(block), block_size(state->newest));
 }
 
 /* For a block that has been copied. If the copy is the thread's newest block, it either replaces this one or
@@ -227,13 +261,6 @@ INLINE bool needs_end(struct site_waste *at_site, unsigned seen)
     return seen & (SEEN_OUTGROWN | SEEN_NEWEST) || !at_site->overlaps;
 }
 
-INLINE bool is_row_of(const struct tally_row *row, const struct observation *observation)
-{
-    return row && row->observation.seen == observation->seen && row->observation.end == observation->end &&
-           row->observation.original == observation->original &&
-           row->observation.successor == observation->successor;
-}
-
 /* A container frees the copies that it holds in the order in which it made them, or in the opposite order,
  * unless it has been sorted since. */
 INLINE unsigned follow_order(struct waste_thread *state, const struct block *block)
@@ -245,58 +272,72 @@ INLINE unsigned follow_order(struct waste_thread *state, const struct block *blo
 }
 
 INLINE void count_free(struct tracer *tracer, struct waste_thread *state, struct site *site,
-                       const struct block *block, const uintptr_t *frame)
+                       const struct block *block, const char *start, size_t size, const uintptr_t *frame)
 {
     struct site_waste *at_site = sites_waste(site);
     __builtin_prefetch(at_site->last_row, 1);
-    size_t written;
-    struct observation observation = {.seen = evidence_of_contents(block, site, &written)};
+    const size_t written = contents_written(start, size, block->is_filled);
+    struct observation observation = {.seen =
+                                          evidence_of_bytes(start, size, block->is_filled, written, site)};
     if (block->copy) {
         observation.seen |= evidence_of_copy(block, written) | follow_order(state, block);
         observation.original = observation.seen & (SEEN_DUPLICATE | SEEN_MOVABLE) ? block->copy->stack : 0;
     }
     state->last_site = block->copy ? block->site : 0;
-    if (state->frees_in_a_row++ >= BULK_FREES && block_size(block) <= BULK_SIZE_LIMIT)
+    if (state->frees_in_a_row++ >= BULK_FREES && size <= BULK_SIZE_LIMIT)
         observation.seen |= SEEN_IN_BULK;
     if (UNLIKELY(site->context->owner != &tracer->sites)) {
         if (observation.seen)
-            tally_add(tally_find(&state->tally, site, &observation), block_size(block), written, 0);
+            tally_add(tally_find(&state->tally, site, observation), size, written, 0);
         return;
     }
-    const struct block *larger = take_larger_block(state, at_site->frame, block_size(block));
+    const struct block *larger = take_larger_block(state, at_site->frame, size);
     observation.seen |= (at_site->newest == block ? SEEN_NEWEST : 0U) | (larger ? SEEN_OUTGROWN : 0U);
     observation.successor = larger ? stack_of(larger) : 0;
     observation.end = needs_end(at_site, observation.seen) ? tracer_find_stack(tracer, frame) : 0;
     at_site->has_freed = true;
-    if (!observation.seen && !observation.end)
-        return;
-    if (!is_row_of(at_site->last_row, &observation))
-        at_site->last_row = tally_find(&state->tally, site, &observation);
-    tally_add(at_site->last_row, block_size(block), written, larger ? block_size(larger) : 0);
+    if (observation.seen || observation.end)
+        tally_add(own_row(state, site, observation), size, written, larger ? block_size(larger) : 0);
 }
 
-NOINLINE void waste_freed(struct thread *thread, const void *key, const uintptr_t *frame)
+/* The record is seldom in the cache. Its start, size and site are passed beside it, so that reading the block
+ * need not wait for it. */
+INLINE void end_block(struct thread *thread, struct waste_thread *state, struct block *block,
+                      const char *start, size_t size, struct site *site, const uintptr_t *frame)
 {
-    struct waste_thread *state = thread->waste;
-    struct block *block = take_ending(state, key);
-    struct tracer *tracer = block ? tracer_enter(thread) : NULL;
+    struct tracer *tracer = state ? tracer_enter(thread) : NULL;
     if (UNLIKELY(!tracer)) {
-        if (block)
-            blocks_release(block, NULL, NULL);
+        blocks_release(block, NULL, NULL);
         return;
     }
-    struct site *site = sites_by_id(block->site);
     if (LIKELY(!(block->flags & BLOCK_IS_GUARDED) && !LOAD_ACQUIRE(is_stopped))) {
         const bool has_grown = block->flags & BLOCK_IS_ORIGINAL && is_replaced_by_copy(state, site, block);
         if (site && has_grown)
-            count_growth(state, site, block);
-        else if (site)
-            count_free(tracer, state, site, block, frame ? frame : __builtin_frame_address(0));
+            count_growth(state, tracer, site, block);
+        else if (LIKELY(site))
+            count_free(tracer, state, site, block, start, size, frame);
     }
     if (state->newest == block)
         state->newest = NULL;
     blocks_release(block, &state->blocks, &state->copies);
     tracer_leave(tracer);
+}
+
+NOINLINE void waste_freed(struct thread *thread, const void *key)
+{
+    struct block *block = take_ending(thread->waste, key);
+    if (block)
+        end_block(thread, thread->waste, block, block->start, block_size(block), sites_by_id(block->site),
+                  __builtin_frame_address(0));
+}
+
+void waste_freed_by_glibc(struct thread *thread, const void *start, size_t size, uint32_t site,
+                          const uintptr_t *frame)
+{
+    wait_if_stopped();
+    struct block *block = blocks_remove(start, size, false);
+    if (LIKELY(block))
+        end_block(thread, state_of(thread), block, start, size, sites_by_id(site), frame);
 }
 
 void waste_reallocated(struct thread *thread, const void *old_key, const void *block)
@@ -309,12 +350,14 @@ void waste_reallocated(struct thread *thread, const void *old_key, const void *b
             blocks_release(old, NULL, NULL);
         return;
     }
-    const struct site *site = sites_by_id(old->site);
+    struct site *site = sites_by_id(old->site);
     if (state->newest == old)
         state->newest = NULL;
-    else if (block && site && state->newest && state->newest->site &&
-             block_size(state->newest) > block_size(old))
-        count_growth(state, site, old);
+    struct block *fresh = block ? state->newest : NULL;
+    if (fresh && UNLIKELY(old->flags & BLOCK_USES_SLACK))
+        __atomic_or_fetch(&fresh->flags, BLOCK_USES_SLACK, __ATOMIC_RELAXED);
+    if (fresh && site && fresh->site && block_size(fresh) > block_size(old))
+        count_growth(state, tracer, site, old);
     blocks_release(old, &state->blocks, &state->copies);
     tracer_leave(tracer);
 }

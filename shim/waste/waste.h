@@ -29,18 +29,25 @@ void waste_allocated(struct thread *thread, const void *key, size_t size);
 /* Tells that the block which was just allocated holds nothing from the offset `from` on, and fills it. */
 void waste_uninitialised(struct thread *thread, void *block, size_t from);
 
+/* Does what the two above do, more quickly, for a block of glibc's. */
+void waste_allocated_by_glibc(struct thread *thread, void *start, size_t size, size_t from);
+
 /* Call it before the real free or realloc, and then one of the next three. */
 void waste_forget(struct thread *thread, const void *key, size_t size);
 
-/* Call it before the real free, because it reads the block. `frame` is the hook's frame address, from which
- * the stack is quicker to find, or NULL. */
-void waste_freed(struct thread *thread, const void *key, const uintptr_t *frame);
+/* Call it before the real free, because it reads the block. */
+void waste_freed(struct thread *thread, const void *key);
 
 /* Call it after waste_allocated for the new block, or with a NULL `block` if there is none. */
 void waste_reallocated(struct thread *thread, const void *old_key, const void *block);
 
 /* The realloc has failed, and the block lives on. */
 void waste_restore(struct thread *thread, const void *key);
+
+/* Does what waste_forget and waste_freed do, more quickly, for a block of glibc's. `frame` is the hook's
+ * frame address. */
+void waste_freed_by_glibc(struct thread *thread, const void *start, size_t size, uint32_t site,
+                          const uintptr_t *frame);
 
 /* Whether an address is in the thread's newest block. This is the whole cost of most calls of memcpy. */
 INLINE bool waste_is_in_newest(const void *address)

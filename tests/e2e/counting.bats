@@ -34,8 +34,9 @@ agrees_with_valgrind() {
 @test "random allocator and window calls on three threads match a model" {
     compile model "$FIXTURES/model.c" -w
     local fields='.name, .ops, .allocs, .bytes, .frees, .reallocs, .failed, .netBytes'
-    for seed in 1 2 3 4 5 6; do
-        record quick.dump ./model "$seed" >unsorted
+    local modes=(0 1 live waste)
+    for seed in 1 2 3 4 5 6 7 8; do
+        record quick.dump COUNTALLOC_STACKS="${modes[seed % 4]}" ./model "$seed" >unsorted
         sort unsorted >expected
         record full.dump COUNTALLOC_PEAK=1 COUNTALLOC_STACKS=live ./model "$seed" >/dev/null
         allocdiff show --format json --exclude 'process:*' full.dump >full.json
@@ -43,7 +44,7 @@ agrees_with_valgrind() {
         # Sites sum to totals.
         agree "$(jq -c '[.windows[] | [.allocs, .bytes, .netBytes]]' full.json)" \
             "$(jq -c '[.windows[].sites | [map(.allocs), map(.bytes), map(.netBytes)] | map(add)]' full.json)"
-        # On the hot path, a peak over all threads is null.
+        # On the fast paths, a peak over all threads is null.
         agree "$(allocdiff show --format json --exclude 'process:*' quick.dump | jq -c ".windows[] | [$fields, .peakBytes]")" \
             "$(jq -c 'if .[0] | startswith("all") then .[8] = null else . end' expected)"
     done

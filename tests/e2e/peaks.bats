@@ -150,3 +150,10 @@ C
     record plain.dump COUNTALLOC_STACKS=1 "$SCRIPT" begin w alloc 1 8 end w 1
     refused 'allocdiff run --stacks=live' --allow-same-build plain.dump plain.dump --format folded --weight peak
 }
+
+# bats test_tags=slow
+@test "a free finds its block's site beyond half a million sites" {
+    compile many "$FIXTURES/many_sites.c" -O0 -fno-builtin
+    live ./many
+    same "$(window process:many '[.sites[] | [.function, .allocs, .netBytes]] | sort')" '[["allocate_last",2,10000],["descend",524287,0]]'
+}

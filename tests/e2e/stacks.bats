@@ -5,14 +5,14 @@ load helpers
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    link_shim libcheck.so "$FIXTURES/walk_check.c" -Wl,--wrap=tracer_allocated
+    link_shim libcheck.so "$FIXTURES/walk_check.c" -Wl,--wrap=waste_allocated,--wrap=waste_allocated_by_glibc
     gcc -O2 -w -o odd_frames "$ROOT/tests/workloads/odd_frames.c"
     compile state "$FIXTURES/process_state.cpp"
 }
 
 # walks_agree LEAST COMMAND...
 walks_agree() {
-    run -0 --separate-stderr record run.dump COUNTALLOC_STACKS=live LD_PRELOAD="$BATS_FILE_TMPDIR/libcheck.so" "${@:2}"
+    run -0 --separate-stderr record run.dump COUNTALLOC_STACKS=waste LD_PRELOAD="$BATS_FILE_TMPDIR/libcheck.so" "${@:2}"
     has "$stderr" agreed
     ((${stderr% agreed} >= $1))
 }

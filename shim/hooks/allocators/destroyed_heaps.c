@@ -22,8 +22,7 @@ static bool count_free(const void *heap, const void *area, const char *slot, siz
     (void)heap, (void)area;
     for (size_t offset = 0; slot && offset < size; offset += sizeof(void *)) {
         const void *key = sizes_dense_key(slot + offset);
-        const uint16_t *cell = sizes_cell(key, PLANE_SIZE, 0, false);
-        if (cell && *cell) {
+        if (sizes_has(key)) {
             event_freed(thread, event_forget_block(key));
             break;
         }

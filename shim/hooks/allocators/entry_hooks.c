@@ -62,9 +62,7 @@ INLINE const void *old_block(enum entry_action action, void *pointer)
  * proves nothing there. */
 INLINE bool is_uncounted(const void *block)
 {
-    const uint16_t *cell =
-        allocator.is_in_program ? NULL : sizes_cell(sizes_dense_key(block), PLANE_SIZE, 0, false);
-    return !allocator.is_in_program && (!cell || *cell == 0);
+    return !allocator.is_in_program && !sizes_has(sizes_dense_key(block));
 }
 
 /* The first step. Returns false if the call is not the program's own, or there is nothing to count. */

@@ -159,7 +159,7 @@ static const char *allocator_name_of(unsigned families)
 void linked_hook(const struct survey *survey, const char *problem)
 {
     struct hooking hooking = {survey, families_to_hook(survey), NULL, false};
-    table_clear(&hooked);
+    table_clear(&hooked, &table_with_keys);
     if (problem)
         hooking.refusal = arena_join((const char *[]){"the allocator in ", base_name(survey->module->path),
                                                       " cannot be hooked, because ", problem, NULL});

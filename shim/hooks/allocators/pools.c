@@ -70,7 +70,7 @@ static void leave(struct hooked_call *call, const uintptr_t *result)
     } else {
         counters_add_pool_call(thread->current, size);
         if (config.stacks != STACKS_OFF)
-            tracer_pool_called(thread, size, call->frame);
+            attribution_pool_called(thread, size, call->frame);
     }
     event_done();
 }
