@@ -28,7 +28,7 @@ enum { STATE_OFFSET = LIST_OFFSET + 0x48, STATE_TERMINATED = 0x20 };
 /* At least the size of a descriptor, and the spare static TLS that dlopen may use. */
 enum { DESCRIPTOR_SIZE = 2560, TLS_SURPLUS = 2048 };
 
-enum { MAIN_STACK_REACH = 64 << 20 };
+enum { MAIN_STACK_REACH = 64 << 20, SHALLOW_STACK = 64 << 10 };
 
 /* The thread that is exiting. */
 static struct cpu_thread caller;
@@ -156,8 +156,10 @@ static bool visit_thread(const struct cpu_thread *thread, bool is_main, void *ar
     const uintptr_t descriptor = thread->descriptor, live = thread->live_stack;
     visit->range((uintptr_t)thread->registers, (uintptr_t)thread->registers + thread->size, false);
     visit_descriptor(visit, descriptor);
-    struct address_range stack;
-    if (!address_space_find(descriptor, &stack))
+    /* Reading /proc takes longer with each thread, and most stacks are shallow enough to need no bounds. */
+    struct address_range stack = {.start = live};
+    if ((is_main || descriptor - live > visit->tls_size + SHALLOW_STACK) &&
+        !address_space_find(descriptor, &stack))
         return false;
     /* The only thread of a forked child has the process's id, whichever stack it is on. */
     if (is_main && !(stack.start <= live && live < descriptor)) {
