@@ -1,4 +1,5 @@
 /* The ways to end a process that run no destructors. process/at_exit.c handles exit itself. */
+#include "hooks/allocators/attach.h"
 #include "process/at_exit.h"
 #include "process/ending.h"
 #include "process/startup.h"
@@ -9,6 +10,7 @@
 
 static __attribute__((noreturn)) void leave(int status)
 {
+    allocators_check_unseen();
     if (startup_owns_state())
         at_exit_finish(status);
     next._exit(status);
@@ -28,6 +30,7 @@ EXPORT void _Exit(int status)
 EXPORT void quick_exit(int status)
 {
     startup_finish();
+    allocators_check_unseen();
     at_exit_set_status(status);
     next.quick_exit(status);
     __builtin_unreachable();

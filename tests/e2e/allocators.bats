@@ -152,6 +152,32 @@ plugin_figures() {
     has "$output" "libplugin.so calls the C library's malloc directly"
 }
 
+@test "a bypass is refused even if the program leaves by _exit" {
+    echo 'void *dlsym(void *, const char *), _exit(int);
+          int main(void) { void *(*load)(long, const char *, int) = dlsym(0, "dlmopen"); _exit(!load(-1, "libm.so.6", 2)); }' >host.c
+    compile host host.c
+    run -2 allocdiff run -- ./host
+    has "$output" 'was loaded with dlmopen'
+}
+
+@test "a C program's plugin keeps its own operator new, and what that takes from malloc is counted" {
+    cat >plugin.cpp <<'END'
+extern "C" void *malloc(unsigned long), free(void *);
+static int calls;
+void *operator new(unsigned long size) { return calls++, malloc(size + 1000); }
+void operator delete(void *block) noexcept { calls++, free(block); }
+extern "C" int work() { delete new int; delete[] new char[3]; return calls; }
+END
+    compile libplugin.so plugin.cpp -shared -fPIC -w
+    echo 'void *dlopen(const char *, int), *dlsym(void *, const char *);
+          int main(void) { return ((int (*)(void))dlsym(dlopen("./libplugin.so", 1), "work"))(); }' >host.c
+    compile host host.c
+    run ./host
+    run "-$status" allocdiff run --function work -o a.dump -- ./host
+    ((status >= 4))
+    same "$(allocdiff show --expect-exit $status --format json --filter fn:work a.dump | jq -c '.windows[] | [.allocs, .bytes, .netBytes]')" '[2,2007,0]'
+}
+
 @test "calls of glibc's __libc_malloc and __libc_free are counted" {
     echo 'void *__libc_malloc(long), __libc_free(void *); int main(void) { __libc_free(__libc_malloc(77)); }' >program.c
     compile program program.c

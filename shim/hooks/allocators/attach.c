@@ -61,19 +61,26 @@ static void check_bypass(const struct module *module)
 }
 
 /* dlopen appends the library that it was called for to the loader's list, and then its dependencies. */
-static void redirect_deep_modules(void)
+static void rebind_opened_modules(void)
 {
     const struct module *opened = NULL;
+    bool has_own_operators = false;
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
         struct module *module = modules_is_vdso(map) ? NULL : modules_find(map);
-        if (module && is_new(module)) {
-            opened = opened ? opened : module;
-            module->is_deep = binding_is_deep(module);
+        if (!module || !is_new(module))
+            continue;
+        opened = opened ? opened : module;
+        module->is_deep = binding_is_deep(module);
+        if (!module->is_deep && binding_replaces_operators(module)) {
+            has_own_operators = true;
+            fault_set(FAULT_OWN_NEW, base_name(module->path));
         }
     }
     for (const struct module *module = modules_first(); module; module = module->next)
         if (is_new(module) && module->is_deep)
             binding_redirect_deep(module, opened);
+        else if (is_new(module) && has_own_operators && !module->is_apart)
+            binding_restore_operators(module, opened);
 }
 
 static void survey_new_module(struct module *module, struct pass *pass)
@@ -97,7 +104,7 @@ static void survey_new_modules(void *pass)
 {
     modules_scan();
     if (has_run)
-        redirect_deep_modules();
+        rebind_opened_modules();
     for (struct module *module = modules_first(); module; module = module->next) {
         if (!is_new(module))
             continue;

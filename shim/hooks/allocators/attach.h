@@ -7,5 +7,5 @@
 void allocators_attach(void);
 
 /* Sets a fault if a module that `allocators_attach` never saw has bypassed the shim. Call it before a module
- * may be unloaded. */
+ * may be unloaded, and before an exit that runs no destructors. */
 void allocators_check_unseen(void);
