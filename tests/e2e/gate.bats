@@ -301,3 +301,13 @@ END
     compile suite suite.c -O0
     run -1 allocdiff ab --tests='test_*' --runs 1 --base ./suite --head './suite more'
 }
+
+@test "if the look for waste fails and nothing rose, --gate waste says so, and --strict gives no verdict" {
+    echo 'void *malloc(long), free(void *); int main(void) { void **list = malloc(64); free(list[3]); }' >reads.c
+    compile reads reads.c
+    local gate=(allocdiff ab --gate waste --runs 1 --allow-same-build --base ./reads --head ./reads)
+    run -0 "${gate[@]}"
+    has "$output" "the rerun with stacks failed"
+    run -2 "${gate[@]}" --strict
+    has "$output" "could not search for leaks"
+}

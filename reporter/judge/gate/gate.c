@@ -231,6 +231,9 @@ struct error *gate_decide(const struct verdict *first_verdict, const struct expl
     }
     if (why_no_stacks && rules->gates_waste && first_verdict->counts.added > 0)
         return error_new("--gate waste could not search the new windows for waste: %s", why_no_stacks);
+    if (why_no_stacks && rules->gates_waste && rules->strict)
+        return error_new("--gate waste could not search for leaks, which --strict refuses: %s",
+                         why_no_stacks);
     struct verdict *verdict = verdict_copy(first_verdict);
     const struct rise_table table = shares_find(verdict, explanation);
     struct decision *decision = NEW(struct decision, verdict, table.by_function, .totals = totals_of(verdict),
