@@ -19,12 +19,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The windows of the tests that run alone, by the hash of their names. In such a test's process, only its
- * own.
- */
+/* The windows of the tests that run alone, by the hash of their names. In such a test's process, or a
+ * narrowed one, only its own. */
 static struct table tests;
 
-/* The table has the only tests that are to run in this process. */
+/* This process is to leave out the tests that are not in the table. */
 static bool is_narrowed;
 
 static uint64_t hash_of(const char *name)
@@ -110,32 +109,28 @@ static void run_selected(test_selector *select, const char *const *names)
     run_again(arguments, environment_without("GTEST_TOTAL_SHARDS=", "GTEST_SHARD_INDEX="), -1);
 }
 
-static void run_test(test_selector *select, const char *window, uint64_t number)
+/* Reads the test at `setting`, and those that are to run with it, and leaves `setting` at the last. The names
+ * end with NULL. Returns NULL if there is no memory. */
+static const char **read_tests(struct setting *setting)
+{
+    size_t count = 1;
+    for (struct setting next = *setting; settings_next(&next) && strcmp(next.key, SETTING_WITH) == 0;)
+        count++;
+    const char **names = arena_alloc((count + 1) * sizeof *names);
+    for (size_t i = 0; names && i < count && (i == 0 || settings_next(setting)); i++) {
+        names[i] = name_in(setting->value);
+        table_put(&tests, hash_of(setting->value), 0, (void *)setting->value);
+    }
+    return names;
+}
+
+static void run_alone(test_selector *select, const char *const *names, uint64_t number)
 {
     char role[ROLE_LENGTH + 1] = "";
     text_append_number(role, sizeof role, number, 10, ROLE_LENGTH);
     test_role_pass_on(role);
-    run_selected(strchr(window, '/') ? select : NULL, (const char *[]){name_in(window), NULL});
+    run_selected(select, names);
     test_role_pass_on(ROLE_SEARCH);
-}
-
-/* Reads the run of "only" settings that starts at `setting`, and leaves that at the last. Returns whether the
- * tests ran in another process. */
-static bool narrow(test_selector *select, struct setting *setting)
-{
-    size_t count = 1;
-    for (struct setting next = *setting; settings_next(&next) && strcmp(next.key, SETTING_ONLY) == 0;)
-        count++;
-    const char **names = arena_alloc((count + 1) * sizeof *names);
-    for (size_t i = 0; i < count && (i == 0 || settings_next(setting)); i++)
-        if (select && names)
-            names[i] = name_in(setting->value);
-        else
-            table_put(&tests, hash_of(setting->value), 0, (void *)setting->value);
-    is_narrowed = !select || !names;
-    if (!is_narrowed)
-        run_selected(select, names);
-    return !is_narrowed;
 }
 
 void alone_run_tests(test_selector *select)
@@ -149,16 +144,19 @@ void alone_run_tests(test_selector *select)
         if (strcmp(setting.key, SETTING_COMMAND) == 0)
             applies = test_role == TEST_ROLE_EXECUTABLE && strcmp(setting.value, digest) == 0;
         skips_the_rest |= applies && strcmp(setting.key, SETTING_SKIP) == 0;
-        if (applies && strcmp(setting.key, SETTING_ONLY) == 0)
-            skips_the_rest = narrow(select, &setting);
-        if (strcmp(setting.key, SETTING_ALONE) != 0)
+        const bool is_alone = strcmp(setting.key, SETTING_ALONE) == 0,
+                   is_only = strcmp(setting.key, SETTING_ONLY) == 0;
+        const bool is_own = is_alone && ++number == own_number;
+        const char *const *names = is_own || (applies && (is_alone || is_only)) ? read_tests(&setting) : NULL;
+        if (!names || !applies)
             continue;
-        if (++number == own_number || applies)
-            table_put(&tests, hash_of(setting.value), 0, (void *)setting.value);
-        if (applies)
-            run_test(select, setting.value, number);
+        if (is_alone)
+            run_alone(strchr(setting.value, '/') ? select : NULL, names, number);
+        else if (select)
+            run_selected(select, names);
+        is_narrowed |= is_only;
     }
-    if (skips_the_rest) {
+    if (skips_the_rest || (is_narrowed && select)) {
         checkpoint_end((struct ending){.kind = END_EXIT});
         SYS(exit_group, 0);
     }

@@ -237,3 +237,22 @@ rename_api() {
     same "$(jq -c '[.summary.unstable, (.causes | map([.function, .windows]))]' <<<"$output")" '[0,[["count_words",["test:suite/test_words"]]]]'
     same "$(wc -l <"$LOG")" 8
 }
+
+@test "same tests: many tests that follow other tests on head share a process, and a cost that is paid once fails none" {
+    {
+        echo '#include <stdlib.h>'
+        echo '#include "library.h"'
+        echo 'static void *lazy; static void use(void) { lazy = lazy ? lazy : malloc(900); }'
+        for n in {1..40}; do echo "void test_$n(void) { make_items(2); if ($n == 7) use(); }"; done
+        echo 'void test_early(void) { use(); }'
+        echo 'int main(void) { if (system("echo >>$LOG")) return 1; if (count_words("") == 1) test_early();'
+        echo test_{1..40}'();' '}'
+    } >library_test.c
+    commit
+    export LOG=$BATS_TEST_TMPDIR/log
+    sed -i 's/count \* BLOCKS_PER_ITEM/count - 1/; s/spaces + 1/spaces/' library.c
+    judge 0 HEAD
+    same "$(jq -c '[.benchmarks[] | select(.fullName | test("test_[0-9]")).axes.bytes.delta] | unique' <<<"$output")" '[-16]'
+    # The first run, the run apart from the others, and the one with stacks.
+    same "$(wc -l <"$LOG")" 6
+}

@@ -9,12 +9,14 @@
 #include "run/record/progress.h"
 #include "run/suites/narrowed_runs.h"
 #include "run/suites/protocol.h"
+#include "run/suites/test_groups.h"
 
 /* The tests to run again, by the names that their windows have on either side. */
 struct selection {
     strings names;
     struct map wanted;
-    bool needs_all; /* a window that is not a test's differs, and only a whole run measures it */
+    test_pairs pairs; /* those that both sides have */
+    bool needs_all;   /* a window that is not a test's differs, and only a whole run measures it */
 };
 
 static void select_name(struct selection *selection, const char *name)
@@ -28,13 +30,18 @@ static struct selection select_rows(const struct verdict *verdict,
                                     bool (*is_wanted)(const struct verdict *, const struct row *))
 {
     struct selection selection = {0};
-    EACH(row, verdict->rows)
-        for (enum side side = 0; side < SIDES && is_wanted(verdict, *row); side++) {
+    EACH(row, verdict->rows) {
+        if (!is_wanted(verdict, *row))
+            continue;
+        if ((*row)->presence == MATCHED && (*row)->repeats[BASE][0]->test && (*row)->repeats[HEAD][0]->test)
+            PUSH(selection.pairs, test_pair_of((*row)->repeats[BASE][0], (*row)->repeats[HEAD][0]));
+        for (enum side side = 0; side < SIDES; side++) {
             const struct window *window = (*row)->repeats[side] ? (*row)->repeats[side][0] : NULL;
             selection.needs_all |= window && !window->test;
             if (window && window->test)
                 select_name(&selection, window->test->window);
         }
+    }
     return selection;
 }
 
@@ -191,10 +198,13 @@ static struct selection select_so_far(const struct options *options, const struc
     }
     struct selection all = is_judged ? select_rows(verdict, is_wanted) : (struct selection){0}, asked = {0};
     *is_steady = !is_judged || verdict->counts.unstable == 0;
-    arena_clear(&scratch);
     EACH(name, session->only)
         if (map_get(&all.wanted, *name))
             select_name(&asked, *name);
+    EACH(pair, all.pairs)
+        if (map_get(&asked.wanted, pair->names[BASE]))
+            PUSH(asked.pairs, *pair);
+    arena_clear(&scratch);
     return session->only.count > 0 ? asked : all;
 }
 
@@ -213,22 +223,26 @@ static bool may_differ_by_order(const struct verdict *verdict, const struct row 
 }
 
 /* A cost that is paid once in a process goes to whichever test needs it first. So a test that differs, and
- * did not follow the same tests on both sides, runs in a process of its own from here on. One that cannot
- * pass there keeps its figures. */
+ * did not follow the same tests on both sides, runs apart from the others from here on. One that cannot
+ * pass in a process of its own keeps its figures. */
 static struct error *settle_order(const struct options *options, struct recorder *recorder,
                                   struct ab_session round, struct suite_plan *plan, runs sides[SIDES])
 {
     struct selection selection = select_so_far(options, &round, sides, may_differ_by_order, &(bool){false});
     round.label = "alone.";
-    while (selection.names.count > 0) {
+    for (bool is_grouped = true; selection.names.count > 0; is_grouped = false) {
         runs made[SIDES] = {0};
-        plan->alone = selection.wanted;
+        is_grouped = is_grouped && test_groups_in_order(&selection.pairs, &plan->alone);
+        if (!is_grouped)
+            plan->alone = test_groups_of_one(&selection.names);
         TRY(run_selected(recorder, round, plan, &selection, "each alone", made));
         const strings departed = find_departures(plan, &selection, made);
         if (departed.count == 0) {
             add_runs(sides, made);
             return NULL;
         }
+        if (is_grouped)
+            continue;
         PUSH(plan->notes,
              text_format("%s does not pass in a process of its own, so it is judged where it ran",
                          departed.at[0]));

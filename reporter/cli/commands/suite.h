@@ -7,7 +7,7 @@
 /* What the runs so far have shown about how to run the suite again. It starts as zeros. */
 struct suite_plan {
     const struct run *first[SIDES];
-    struct map alone;       /* the tests that are measured in a process each, by their window */
+    struct map alone;       /* as in struct test_selection */
     bool must_be_whole;     /* the tests that differ do not run alike without the other processes */
     bool needs_other_tests; /* nor without the other tests of their own process */
     time_t first_second;    /* in which the first runs ended */

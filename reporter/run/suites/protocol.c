@@ -8,13 +8,15 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The names become one argument, and Linux allows that 128 KiB. */
-enum { FILTER_LIMIT = 120 << 10 };
+struct alone_test {
+    uintptr_t group;
+    const char *name;
+};
 
 /* The starts of test executables that have one command line. */
 struct command_line {
     const char *digest;
-    strings alone;
+    VECTOR(struct alone_test) alone;
     struct map has_alone;
     strings wanted;
     struct map has_wanted;
@@ -71,7 +73,8 @@ static void add_run(struct command_lines *lines, const struct run *run,
             }
             if (is_alone && !map_get(&line->has_alone, test->plain_name)) {
                 *map_slot(&line->has_alone, test->plain_name) = line;
-                PUSH(line->alone, test->plain_name);
+                PUSH(line->alone, (struct alone_test){(uintptr_t)map_get(selection->alone, test->window),
+                                                      test->plain_name});
             }
         }
     }
@@ -85,6 +88,11 @@ static const char *settings_path(const struct recorder *recorder)
 static void write_setting(FILE *out, const char *key, const char *value)
 {
     fprintf(out, "%s%c%s%c", key, 0, value, 0);
+}
+
+static int by_group(const void *left, const void *right)
+{
+    return ORDER(((const struct alone_test *)left)->group, ((const struct alone_test *)right)->group);
 }
 
 static enum left_out write_selection(FILE *out, const struct test_selection *selection)
@@ -102,9 +110,12 @@ static enum left_out write_selection(FILE *out, const struct test_selection *sel
         if (is_skipped || is_narrowed || (*line)->alone.count > 0)
             write_setting(out, SETTING_COMMAND, (*line)->digest);
         for (uint32_t i = 0; is_narrowed && i < (*line)->wanted.count; i++)
-            write_setting(out, SETTING_ONLY, (*line)->wanted.at[i]);
-        EACH(name, (*line)->alone)
-            write_setting(out, SETTING_ALONE, *name);
+            write_setting(out, i == 0 ? SETTING_ONLY : SETTING_WITH, (*line)->wanted.at[i]);
+        SORT((*line)->alone, by_group);
+        EACH(test, (*line)->alone)
+            write_setting(
+                out, test > (*line)->alone.at && test[-1].group == test->group ? SETTING_WITH : SETTING_ALONE,
+                test->name);
         if (is_skipped)
             write_setting(out, SETTING_SKIP, "");
         left_out = MAX(left_out, is_narrowed  ? LEAVES_OUT_TESTS

@@ -5,11 +5,15 @@
 #include "base/side.h"
 #include "run/record/recorder.h"
 
+/* The bytes of the names that one process can be given. They become one argument, and Linux allows that 128
+ * KiB. */
+enum { FILTER_LIMIT = 120 << 10 };
+
 /* Which tests the next runs are for. Both maps are by the name of the test's window. */
 struct test_selection {
     const struct run *first[SIDES]; /* whole runs, which show what each command line runs; or NULLs */
     const struct map *wanted;       /* NULL for all */
-    const struct map *alone;        /* those that are to have a process of their own; or NULL */
+    const struct map *alone;        /* for those that run apart, a number for their process; or NULL */
     bool narrows;                   /* a process that has wanted tests leaves its others out, where it can */
 };
 
