@@ -5,7 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <fts.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,26 +105,18 @@ struct error *folder_make_temporary(const char **path)
     return NULL;
 }
 
-/* Some builds leave folders that cannot be written to. */
-static int open_up(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)place;
-    if ((kind == FTW_D || kind == FTW_DNR) && (status->st_mode & S_IRWXU) != S_IRWXU)
-        chmod(path, S_IRWXU);
-    return 0;
-}
-
-static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 void folder_remove(const char *path)
 {
-    nftw(path, open_up, 32, FTW_PHYS | FTW_MOUNT);
-    nftw(path, remove_one, 32, FTW_PHYS | FTW_MOUNT | FTW_DEPTH);
+    FTS *files =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL);
+    for (const FTSENT *entry; files && (entry = fts_read(files));)
+        /* Some builds leave folders that cannot be written to. */
+        if (entry->fts_info == FTS_D)
+            chmod(entry->fts_path, S_IRWXU);
+        else
+            remove(entry->fts_path);
+    if (files)
+        fts_close(files);
 }
 
 const char *path_resolve(const char *folder, const char *path)

@@ -70,8 +70,8 @@ static struct error *write_files(const char *repository, const char *old_tree, c
         TRY(git(repository, NULL, WITHOUT_LFS, "-c", "core.checkStat=minimal", "-c", "core.trustctime=false",
                 "read-tree", "-m", "-u", "--no-recurse-submodules", old_tree, tree, NULL));
     else
-        TRY(git(repository, NULL, WITHOUT_LFS, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree,
-                NULL));
+        TRY(git(repository, NULL, WITHOUT_LFS, "-c", "checkout.workers=0", "read-tree", "--reset", "-u",
+                "--no-recurse-submodules", tree, NULL));
     const char *settings;
     TRY(git_once(repository, &settings, "config", "--list", "--name-only", NULL));
     /* The user may have files that the patterns of their sparse checkout do not cover. */
