@@ -39,6 +39,14 @@ static bool changes_data(const struct source_file *file)
     return false;
 }
 
+static bool changes_data_once(struct edits *edits, const struct changed_file *file)
+{
+    void **known = map_pair_slot(&edits->changes_data, (uintptr_t)file, 0);
+    if (!*known)
+        *known = NEW(bool, changes_data(edits_version(edits, file)));
+    return *(const bool *)*known;
+}
+
 bool stacks_reach_edited_test(const struct blame *blame, struct edits *test_edits, bool added_only)
 {
     const frame_list frames = frames_of(blame);
@@ -47,7 +55,7 @@ bool stacks_reach_edited_test(const struct blame *blame, struct edits *test_edit
         if (!file || (added_only && file->other))
             continue;
         if (!file->other || edits_touch_function(test_edits, HEAD, (*frame)->file, (*frame)->line) ||
-            changes_data(edits_version(test_edits, file)))
+            changes_data_once(test_edits, file))
             return true;
     }
     return false;

@@ -58,8 +58,38 @@ static struct changed_file *new_file(struct hunks *hunks, enum side side, char *
     return *slot = NEW(struct changed_file, .path = path, .side = side);
 }
 
+/* Within a hunk, the nth line with some text pairs with the other side's nth line with that text. */
+static void pair_reindented(struct changed_file *base, struct changed_file *head, const struct hunk *hunk)
+{
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
+    typedef VECTOR(struct changed_line *) line_list;
+    struct map by_text = {0};
+    for (int64_t back = 1; back <= hunk->count[BASE]; back++) {
+        struct changed_line *line = &base->lines.at[base->lines.count - back];
+        void **slot = map_slot(&by_text, line->text);
+        *slot = *slot ? *slot : NEW(line_list, 0);
+        PUSH(*(line_list *)*slot, line);
+    }
+    for (int64_t back = hunk->count[HEAD]; back > 0; back--) {
+        struct changed_line *line = &head->lines.at[head->lines.count - back];
+        line_list *unpaired = map_get(&by_text, line->text);
+        if (unpaired && unpaired->count > 0) {
+            struct changed_line *old = unpaired->at[--unpaired->count];
+            old->partner = line->number;
+            line->partner = old->number;
+        }
+    }
+    arena_clear(&scratch);
+}
+
 static void close_hunk(struct parser *parser)
 {
+    struct changed_file *base = parser->sides[BASE].file, *head = parser->sides[HEAD].file;
+    /* A damaged diff may name its file in the middle of a hunk. */
+    if (base && head && parser->open.count[BASE] <= base->lines.count &&
+        parser->open.count[HEAD] <= head->lines.count)
+        pair_reindented(base, head, &parser->open);
     for (enum side side = 0; side < SIDES; side++)
         if (parser->sides[side].file && parser->open.count[BASE] + parser->open.count[HEAD] > 0)
             PUSH(parser->sides[side].file->hunks, parser->open);
@@ -103,8 +133,8 @@ static void add_changed_line(struct parser *parser, enum side side, char *text)
     for (size_t end = strlen(text); end > 0 && isspace((unsigned char)text[end - 1]); end--)
         text[end - 1] = '\0';
     if (position->file)
-        PUSH(position->file->lines,
-             (struct changed_line){position->file->path, position->number, text + strspn(text, " \t")});
+        PUSH(position->file->lines, (struct changed_line){position->file->path, position->number,
+                                                          .text = text + strspn(text, " \t")});
     parser->open.count[side]++;
     add_line(position, text);
 }

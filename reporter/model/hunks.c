@@ -31,35 +31,28 @@ const struct changed_line *changed_file_line(const struct changed_file *file, in
                    sizeof *file->lines.at, by_number);
 }
 
-static bool has_text(const struct changed_file *file, int64_t line, const char *text)
+const struct hunk *changed_file_hunk_from(const struct changed_file *file, int64_t line)
 {
-    const struct changed_line *found = changed_file_line(file, line);
-    return found && text_same(found->text, text);
-}
-
-/* Within a hunk, the nth line with some text pairs with the other side's nth line with that text. */
-static int64_t reindented_partner(const struct changed_file *file, const struct hunk *hunk, int64_t line)
-{
-    const struct changed_line *own = changed_file_line(file, line);
-    const enum side other = (enum side) !file->side;
-    size_t earlier = 0;
-    for (int64_t at = hunk->first[file->side]; own && at < line; at++)
-        earlier += has_text(file, at, own->text);
-    for (int64_t at = hunk->first[other]; own && at < hunk->first[other] + hunk->count[other]; at++)
-        if (has_text(file->other, at, own->text) && earlier-- == 0)
-            return at;
-    return 0;
+    size_t low = 0, high = file->hunks.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (file->hunks.at[middle].first[file->side] + file->hunks.at[middle].count[file->side] <= line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < file->hunks.count ? &file->hunks.at[low] : NULL;
 }
 
 int64_t changed_file_map_line(const struct changed_file *file, int64_t line)
 {
     const enum side side = file->side;
-    int64_t shift = 0;
-    EACH(hunk, file->hunks) {
-        const int64_t end = hunk->first[side] + hunk->count[side];
-        if (line < end)
-            return line < hunk->first[side] ? line + shift : reindented_partner(file, hunk, line);
-        shift = hunk->first[!side] + hunk->count[!side] - end;
+    const struct hunk *next = changed_file_hunk_from(file, line);
+    if (next && line >= next->first[side]) {
+        const struct changed_line *own = changed_file_line(file, line);
+        return own ? own->partner : 0;
     }
-    return line + shift;
+    const size_t earlier = next ? (size_t)(next - file->hunks.at) : file->hunks.count;
+    const struct hunk *last = earlier > 0 ? &file->hunks.at[earlier - 1] : &(struct hunk){0};
+    return line + last->first[!side] + last->count[!side] - last->first[side] - last->count[side];
 }

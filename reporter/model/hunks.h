@@ -8,6 +8,7 @@ struct changed_line {
     const char *path; /* within the repository */
     int64_t number;
     const char *text; /* without the space around it */
+    int64_t partner;  /* its number on the other side if only its indentation changed, or else 0 */
 };
 
 /* A run of removed and added lines. Where a side has none, its `first` is the line that follows. */
@@ -38,6 +39,9 @@ const struct changed_file *hunks_file(const struct hunks *hunks, enum side side,
 
 /* The line if the diff removes or adds it, or else NULL. `file` may be NULL. */
 const struct changed_line *changed_file_line(const struct changed_file *file, int64_t line);
+
+/* The first hunk that ends after the line, or NULL. */
+const struct hunk *changed_file_hunk_from(const struct changed_file *file, int64_t line);
 
 /* The number that a line has on the other side, or 0 if it changed in more than its indentation. */
 int64_t changed_file_map_line(const struct changed_file *file, int64_t line);

@@ -102,22 +102,30 @@ static void add_to_chains(struct search *search, struct site_range range)
     }
 }
 
+struct moved_line {
+    int128 gain;
+    const struct line_pair *pair;
+};
+
+static int largest_gain_first(const void *left, const void *right)
+{
+    const struct moved_line *a = left, *b = right;
+    return a->gain != b->gain ? ORDER(b->gain, a->gain) : ORDER(a->pair, b->pair);
+}
+
 static line_deltas lines_that_moved(const struct search *search, const line_pairs *pairs)
 {
+    VECTOR(struct moved_line) moved = {0};
+    EACH(pair, *pairs)
+        if (progress(search, pair->change) > 0)
+            PUSH(moved, (struct moved_line){progress(search, pair->change), pair});
+    SORT(moved, largest_gain_first);
     line_deltas lines = {0};
-    EACH(pair, *pairs) {
-        const enum side side = place_of(search, pair->range, HEAD) ? HEAD : BASE;
-        const int128 gain = progress(search, pair->change);
-        if (gain <= 0)
-            continue;
-        PUSH(lines, (struct line_delta){place_of(search, pair->range, side), side, pair->change});
-        for (struct line_delta *line = &lines.at[lines.count - 1];
-             line > lines.at && progress(search, line[-1].change) < gain; line--) {
-            const struct line_delta moved = line[0];
-            line[0] = line[-1];
-            line[-1] = moved;
-        }
+    EACH(line, moved) {
+        const enum side side = place_of(search, line->pair->range, HEAD) ? HEAD : BASE;
+        PUSH(lines, (struct line_delta){place_of(search, line->pair->range, side), side, line->pair->change});
     }
+    mem_free(moved.at);
     return lines;
 }
 

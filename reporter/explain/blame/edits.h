@@ -32,8 +32,9 @@ struct edits {
     struct map hashes[SIDES], names[SIDES];  /* of the definitions in the changed files */
     VECTOR(struct edited_definition) edited; /* see edits_list_definitions */
     struct map edited_by_name;
-    struct map lines_by_definition; /* a cache for origins/edited_lines.c */
-    struct map frames;              /* a cache for origins/frame_edits.c */
+    struct map lines_by_definition;          /* a cache for origins/edited_lines.c */
+    struct map frames, mentions_by_function; /* caches for origins/frame_edits.c */
+    struct map changes_data;                 /* a cache for explain/edited_tests.c */
 };
 
 /* Outlines the changed files. Returns NULL if `hunks` is NULL. */

@@ -145,18 +145,34 @@ static bool move_to_callers(const struct signed_sites *sites, const function_gro
 
 /* Detects renames: a function that only base has, and one that only head has, with exactly the same figures.
  */
-static void cancel_renames(function_groups *groups, struct blame *blame)
+static void cancel_renames(const struct signed_sites *sites, function_groups *groups, struct blame *blame)
 {
-    EACH(from, *groups)
-        for (struct function_group *to = groups->at;
-             !from->function->seen[HEAD] && !change_is_zero_but_for_peak(from->change) &&
-             to < groups->at + groups->count;
-             to++)
-            if (!to->function->seen[BASE] && cancel_out(from->change, to->change)) {
-                if (!from->function->is_unnamed && !to->function->is_unnamed)
-                    PUSH(blame->moves, (struct move){from->function, to->function, to->change});
-                from->change = to->change = (struct change){0};
-            }
+    typedef VECTOR(struct function_group *) group_list;
+    struct map added = {0}; /* by their figures, each list from the last to the first */
+    for (size_t i = groups->count; i-- > 0;) {
+        USE_ARENA(sites->scratch);
+        struct function_group *to = &groups->at[i];
+        if (to->function->seen[BASE])
+            continue;
+        void **slot = map_pair_slot(&added, (uint64_t)to->change.allocs, (uint64_t)to->change.bytes);
+        *slot = *slot ? *slot : NEW(group_list, 0);
+        PUSH(*(group_list *)*slot, to);
+    }
+    EACH(from, *groups) {
+        group_list *alike =
+            map_pair_get(&added, (uint64_t)-from->change.allocs, (uint64_t)-from->change.bytes);
+        if (!alike || from->function->seen[HEAD])
+            continue;
+        for (size_t i = alike->count; i-- > 0 && !change_is_zero_but_for_peak(from->change);) {
+            struct function_group *to = alike->at[i];
+            if (!cancel_out(from->change, to->change))
+                continue;
+            if (!from->function->is_unnamed && !to->function->is_unnamed)
+                PUSH(blame->moves, (struct move){from->function, to->function, to->change});
+            from->change = to->change = (struct change){0};
+            alike->count -= i + 1 == alike->count;
+        }
+    }
 }
 
 static function_groups cancel_inlining(struct signed_sites *sites)
@@ -173,6 +189,6 @@ function_groups moves_cancel(struct signed_sites *sites, struct blame *blame)
 {
     function_groups groups = cancel_inlining(sites);
     if (!blame->is_whole)
-        cancel_renames(&groups, blame);
+        cancel_renames(sites, &groups, blame);
     return groups;
 }

@@ -314,16 +314,17 @@ const struct outline *outline_read(const char *path, const char *text)
         return outline;
     struct reader reader = {outline, outline->tokens.at, outline->tokens.at + outline->tokens.count};
     read_declarations(&reader, &(struct scope){.name = "", .space = ""});
+    EACH(definition, outline->definitions)
+        for (uint32_t line = definition->first->line; line <= definition->last->line; line++) {
+            void **slot = map_pair_slot(&outline->by_line, definition->kind, line);
+            *slot = *slot ? *slot : definition;
+        }
     return outline;
 }
 
 const struct definition *outline_find(const struct outline *outline, enum definition_kind kind, int64_t line)
 {
-    if (outline)
-        EACH(definition, outline->definitions)
-            if (definition->kind == kind && definition->first->line <= line && line <= definition->last->line)
-                return definition;
-    return NULL;
+    return outline ? map_pair_get(&outline->by_line, kind, (uint64_t)line) : NULL;
 }
 
 struct token_range outline_line(const struct outline *outline, int64_t line)

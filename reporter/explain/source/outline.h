@@ -2,6 +2,7 @@
  * keywords. Nothing is preprocessed, so the outline is a heuristic. */
 #pragma once
 
+#include "base/map.h"
 #include "explain/source/tokens.h"
 
 /* A value is a macro, a constant, a variable or a data member. */
@@ -20,6 +21,7 @@ struct definition {
 struct outline {
     tokens tokens;
     VECTOR(struct definition) definitions;
+    struct map by_line; /* the first definition that holds it, by its kind and a line */
 };
 
 /* NULL unless the path is that of a C, C++ or Rust file. The outline points into `text`, which may be NULL.

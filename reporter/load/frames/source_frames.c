@@ -24,16 +24,6 @@ struct function *function_table_named(struct function_table *function_table, con
     return function_named(function_table, name, false);
 }
 
-const struct function *function_table_find(const struct function_table *function_table, const char *name)
-{
-    const struct function *exact = map_get(&function_table->by_name, name);
-    const char *ending = text_format("::%s", name);
-    EACH(function, function_table->functions)
-        if (!exact && text_ends((*function)->name, ending))
-            return *function;
-    return exact;
-}
-
 /* Test frameworks number the bodies of their tests, and an edit above one changes its number. */
 static const char *without_counter(const char *name)
 {

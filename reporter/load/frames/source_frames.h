@@ -15,6 +15,3 @@ struct function_table *source_frames_resolve(const runs sides[SIDES], const stri
 
 /* The function of that name, which is added if no stack has it. */
 struct function *function_table_named(struct function_table *function_table, const char *name);
-
-/* The function whose name is `name` or ends in `::name`, or NULL if no stack has it. */
-const struct function *function_table_find(const struct function_table *function_table, const char *name);

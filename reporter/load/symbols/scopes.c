@@ -10,6 +10,7 @@
 struct scopes {
     struct units *units;
     const struct map *symbols;
+    struct map children;    /* lists of DIEs, by their parent */
     struct map calls;       /* by a function's DIE */
     struct map definitions; /* by the DIE that declares a function: a location at its start */
 };
@@ -24,14 +25,26 @@ bool is_openmp_region(const char *name)
     return name && text_starts(name, ".omp");
 }
 
+typedef VECTOR(Dwarf_Die) die_list;
+
 /* The child of `parent` that is the DIE at `offset`, or holds it. */
-static bool child_towards(Dwarf_Die *parent, Dwarf_Off offset, Dwarf_Die *child)
+static bool child_towards(struct scopes *scopes, Dwarf_Die *parent, Dwarf_Off offset, Dwarf_Die *child)
 {
-    if (dwarf_child(parent, child) != 0)
-        return false;
-    for (Dwarf_Die next; dwarf_siblingof(child, &next) == 0 && dwarf_dieoffset(&next) <= offset;)
-        *child = next;
-    return true;
+    void **slot = map_pair_slot(&scopes->children, (uintptr_t)parent->addr, 0);
+    die_list *children = *slot;
+    if (!children) {
+        children = *slot = NEW(die_list, 0);
+        for (int status = dwarf_child(parent, child); status == 0; status = dwarf_siblingof(child, child))
+            PUSH(*children, *child);
+    }
+    size_t low = 0, high = children->count;
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+        *(dwarf_dieoffset(&children->at[middle]) <= offset ? &low : &high) = middle;
+    }
+    if (children->count > 0)
+        *child = children->at[low];
+    return children->count > 0;
 }
 
 static Dwarf_Die declaration_of(Dwarf_Die die)
@@ -47,14 +60,14 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
 
 /* Builds `ns::Class::f` from the enclosing DIEs. A function with internal linkage has no DW_AT_linkage_name,
  * and its inlined copies must get the same name as its symbol. */
-static const char *qualified_name(Dwarf_Die declaration)
+static const char *qualified_name(struct scopes *scopes, Dwarf_Die declaration)
 {
     strings parts = {0};
     Dwarf_Die scope, child;
     const Dwarf_Off offset = dwarf_dieoffset(&declaration);
     bool more = dwarf_diecu(&declaration, &scope, NULL, NULL) != NULL;
-    for (unsigned depth = 0; more && depth < DIE_NESTING_LIMIT && child_towards(&scope, offset, &child);
-         depth++) {
+    for (unsigned depth = 0;
+         more && depth < DIE_NESTING_LIMIT && child_towards(scopes, &scope, offset, &child); depth++) {
         scope = child;
         const char *name = dwarf_diename(&scope);
         const int tag = dwarf_tag(&scope);
@@ -65,11 +78,11 @@ static const char *qualified_name(Dwarf_Die declaration)
     return text_join(&parts, "::");
 }
 
-static const char *name_of(Dwarf_Die *function)
+static const char *name_of(struct scopes *scopes, Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
     const char *linkage = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-    return linkage ? text_copy(linkage) : qualified_name(declaration_of(*function));
+    return linkage ? text_copy(linkage) : qualified_name(scopes, declaration_of(*function));
 }
 
 /* Finds the function under `parent` that starts last before an OpenMP region in the region's file. */
@@ -86,8 +99,8 @@ static void find_region_owner(struct scopes *scopes, struct unit *unit, Dwarf_Di
         const struct location start =
             units_place(scopes->units, unit, &die, DW_AT_decl_file, DW_AT_decl_line);
         if (text_same(start.file, region->file) && start.line <= region->line && start.line > owner->line &&
-            !is_openmp_region(name_of(&die)))
-            *owner = (struct location){name_of(&die), .line = start.line};
+            !is_openmp_region(name_of(scopes, &die)))
+            *owner = (struct location){name_of(scopes, &die), .line = start.line};
     }
 }
 
@@ -98,7 +111,7 @@ static const struct location *definition_of(struct scopes *scopes, struct unit *
         return *slot;
     struct location start = units_place(scopes->units, unit, function, DW_AT_decl_file, DW_AT_decl_line),
                     owner = {0};
-    start.function = name_of(function);
+    start.function = name_of(scopes, function);
     start.signature = signature_of(function);
     if (is_openmp_region(start.function))
         find_region_owner(scopes, unit, &unit->scope, &start, &owner, 0);

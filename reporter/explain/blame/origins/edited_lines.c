@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* The first four are alternatives, of which the highest counts. One of the rest may be added to it. */
 enum relevance {
@@ -20,6 +21,10 @@ enum relevance {
 /* A name that two lines share counts for more the longer it is, since long names are rare. */
 enum { FOR_EACH_LETTER = 2, MOST_FOR_A_NAME = 20, ASSIGNED_NAME = 8 };
 
+/* Of a definition with more edited lines, only this many around the call are rated, to keep the time linear.
+ */
+enum { LINES_RATED = 256 };
+
 /* One side's version of an edited line. */
 struct edited_line {
     struct edit edit;
@@ -28,6 +33,7 @@ struct edited_line {
     struct token_range words;
     struct token_range controlled; /* the statement or block that it is the condition of, or nothing */
     bool is_moved;                 /* the other side has the same text among the definition's edited lines */
+    bool is_own;                   /* it is in the definition's own version */
     bool releases, reserves, names_size;
 };
 
@@ -123,18 +129,24 @@ static void add_hunk(edited_lines *lines, const struct source_file *file, const 
                      const struct source_file *version, const struct hunk *hunk)
 {
     const enum side own = file->changes->side, side = version->changes->side;
-    for (int64_t number = hunk->first[side];
-         version->outline && number < hunk->first[side] + hunk->count[side]; number++) {
-        /* The other side's lines stand where the hunk starts. */
+    int64_t first = hunk->first[side], last = first + hunk->count[side] - 1;
+    /* The other side's lines stand where the hunk starts. */
+    if (side == own) {
+        first = MAX(first, definition->first->line);
+        last = MIN(last, definition->last->line);
+    } else if (hunk->first[own] < definition->first->line + (hunk->count[own] == 0)) {
+        return;
+    }
+    for (int64_t number = first; version->outline && number <= last; number++) {
         const int64_t place = side == own ? number : hunk->first[own];
-        const bool is_before = side != own && hunk->count[own] == 0 && place == definition->first->line;
-        if (place < definition->first->line || place > definition->last->line || is_before ||
-            (definition->kind == DEFINES_TYPE && definition->first->line < definition->last->line &&
-             !outline_find(version->outline, DEFINES_VALUE, number)))
+        if (definition->kind == DEFINES_TYPE && definition->first->line < definition->last->line &&
+            !outline_find(version->outline, DEFINES_VALUE, number))
             continue;
         const struct changed_line *line = changed_file_line(version->changes, number);
-        if (line && has_code(outline_line(version->outline, number)))
+        if (line && has_code(outline_line(version->outline, number))) {
             PUSH(*lines, line_of(version, line, definition, hunk, place));
+            lines->at[lines->count - 1].is_own = side == own;
+        }
     }
 }
 
@@ -149,6 +161,15 @@ static void mark_moved(const edited_lines *lines)
     map_free(&texts[HEAD]);
 }
 
+/* At one place, the definition's own line comes before the other side's. */
+static int by_place(const void *left, const void *right)
+{
+    const struct edited_line *a = left, *b = right;
+    return a->place != b->place     ? ORDER(a->place, b->place)
+           : a->is_own != b->is_own ? ORDER(b->is_own, a->is_own)
+                                    : ORDER(a->edit.line, b->edit.line);
+}
+
 static const edited_lines *lines_in(struct edits *edits, const struct source_file *file,
                                     const struct definition *definition)
 {
@@ -156,14 +177,34 @@ static const edited_lines *lines_in(struct edits *edits, const struct source_fil
     if (*slot)
         return *slot;
     edited_lines *lines = *slot = NEW(edited_lines, 0);
-    if (file->changes)
-        EACH(hunk, file->changes->hunks) {
-            add_hunk(lines, file, definition, file, hunk);
-            if (file->changes->other)
-                add_hunk(lines, file, definition, edits_version(edits, file->changes->other), hunk);
-        }
+    const struct changed_file *changes = file->changes;
+    for (const struct hunk *hunk = changes ? changed_file_hunk_from(changes, definition->first->line) : NULL;
+         hunk && hunk < changes->hunks.at + changes->hunks.count &&
+         hunk->first[changes->side] <= definition->last->line;
+         hunk++) {
+        add_hunk(lines, file, definition, file, hunk);
+        if (changes->other)
+            add_hunk(lines, file, definition, edits_version(edits, changes->other), hunk);
+    }
     mark_moved(lines);
+    if (lines->count > LINES_RATED)
+        SORT(*lines, by_place);
     return lines;
+}
+
+static edited_lines lines_near(const edited_lines *all, int64_t place)
+{
+    if (all->count <= LINES_RATED)
+        return *all;
+    size_t low = LINES_RATED / 2, high = all->count - LINES_RATED / 2;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (all->at[middle].place < place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (edited_lines){all->at + low - LINES_RATED / 2, LINES_RATED, 0};
 }
 
 static bool is_name(const struct token *token)
@@ -277,7 +318,8 @@ struct rated_edit edited_lines_best(struct edits *edits, const struct source_fil
 {
     const struct edited_line *best = NULL;
     int highest = 0;
-    EACH(line, *lines_in(edits, file, definition)) {
+    const edited_lines lines = lines_near(lines_in(edits, file, definition), clues->line);
+    EACH(line, lines) {
         /* A line that moved is shown where head has it, and never as removed. */
         if (line->is_moved && line->edit.side == BASE)
             continue;
@@ -288,15 +330,16 @@ struct rated_edit edited_lines_best(struct edits *edits, const struct source_fil
         }
     }
     if (best && best->edit.side == BASE)
-        best = replacement_of(lines_in(edits, file, definition), best);
+        best = replacement_of(&lines, best);
     return (struct rated_edit){best ? &best->edit : NULL, highest};
 }
 
 bool edited_lines_include(struct edits *edits, const struct source_file *file,
                           const struct definition *definition, int64_t number)
 {
-    EACH(line, *lines_in(edits, file, definition))
-        if (line->edit.side == file->changes->side && line->edit.line == number)
+    const edited_lines lines = lines_near(lines_in(edits, file, definition), number);
+    EACH(line, lines)
+        if (line->is_own && line->edit.line == number)
             return !line->is_moved;
     return false;
 }

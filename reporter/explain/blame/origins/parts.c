@@ -26,6 +26,7 @@ static void add_line(parts *all, const struct function *function, const struct l
                      const struct edit *type)
 {
     const size_t first = all->count;
+    struct map by_place = {0};
     unsigned kinds_in_base = 0;
     for (size_t i = 0; i < line->range.count; i++)
         if (line->range.at[i].waste && line->range.at[i].side == BASE)
@@ -42,14 +43,18 @@ static void add_line(parts *all, const struct function *function, const struct l
                                    suspect->kind == SUSPECT_ELSEWHERE ? suspect->function : NULL,
                                    suspect->kind == SUSPECT_DECLARATION ? suspect->edit : NULL};
         }
-        size_t at = first;
-        while (at < all->count && !place_same(all->at[at].place, place))
-            at++;
-        if (at == all->count)
+        /* A place has a function elsewhere or a declaration, but never both. */
+        void **number = map_pair_slot(&by_place, (uintptr_t)place.function,
+                                      (uintptr_t)place.elsewhere | (uintptr_t)place.declaration);
+        if (!*number) {
             PUSH(*all, (struct part){place, .line = first, kinds_in_base, family_of(place, entry.cursor)});
+            *number = (void *)(uintptr_t)all->count;
+        }
+        const size_t at = (uintptr_t)*number - 1;
         PUSH(all->at[at].entries, entry);
         all->at[at].change = change_sum(all->at[at].change, entry.change);
     }
+    map_free(&by_place);
 }
 
 void parts_add(parts *all, const struct signed_sites *sites, const resized_types *types,

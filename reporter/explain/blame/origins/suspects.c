@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "load/frames/operation.h"
 #include <libiberty/hashtab.h>
+#include <string.h>
 
 enum link {
     DIRECT = 45, /* the edit is in the frame's function or constants, or in what its statement names */
@@ -20,6 +21,10 @@ enum link {
 };
 
 enum { LEAST_SCORE = 12, MOST_FOR_DEPTH = 30, MOST_FOR_UNCHANGED = 25, FOR_A_WRAPPER = 10 };
+
+/* Each line that allocates is set against every edit until this many have been rated, to keep the time
+ * linear. */
+enum { UNLINKED_RATINGS = 250000 };
 
 /* The search for one path's suspect. */
 struct search {
@@ -74,11 +79,31 @@ static void consider(struct search *search, struct suspect suspect, int link)
         search->best = suspect;
 }
 
-/* A function that no stack has gets a stand-in. Its index comes from its name, and lies above the table's. */
-static const struct function *function_named(const struct function_table *table, const char *name)
+static const char *last_word(const char *name)
 {
-    const struct function *known = function_table_find(table, name);
-    return known ? known : NEW(struct function, name, .index = htab_hash_string(name) | 1U << 31);
+    return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+}
+
+/* Finds the function with that name, or else the first that has it within some namespace. One that no stack
+ * has gets a stand-in, whose index comes from its name, and lies above the table's. */
+static const struct function *function_named(struct suspect_finder *finder, const char *name)
+{
+    typedef VECTOR(const struct function *) function_list;
+    const struct function *exact = map_get(&finder->function_table->by_name, name);
+    if (exact)
+        return exact;
+    if (!finder->by_last_word.table)
+        EACH(function, finder->function_table->functions) {
+            void **slot = map_slot(&finder->by_last_word, last_word((*function)->name));
+            *slot = *slot ? *slot : NEW(function_list, 0);
+            PUSH(*(function_list *)*slot, *function);
+        }
+    const function_list *namesakes = map_get(&finder->by_last_word, last_word(name));
+    const char *ending = text_format("::%s", name);
+    for (uint32_t i = 0; namesakes && i < namesakes->count; i++)
+        if (text_ends(namesakes->at[i]->name, ending))
+            return namesakes->at[i];
+    return NEW(struct function, name, .index = htab_hash_string(name) | 1U << 31);
 }
 
 /* The suspect for an edit to a definition that is in no frame. `call` names it, or is NULL. */
@@ -91,8 +116,7 @@ static struct suspect suspect_outside(const struct search *search, const struct 
                                 call && !call->is_beneath ? call : NULL, rated.relevance};
     void **function = map_pair_slot(&search->finder->functions, (uintptr_t)edited, 0);
     if (!*function)
-        *function =
-            (void *)function_named(search->finder->function_table, edits_full_name(edited->definition));
+        *function = (void *)function_named(search->finder, edits_full_name(edited->definition));
     return (struct suspect){SUSPECT_ELSEWHERE, rated.edit, *function, NULL, rated.relevance};
 }
 
@@ -139,6 +163,9 @@ static const struct suspect *best_unlinked(const struct search *search)
     if (*slot)
         return *slot;
     struct suspect *best = *slot = NEW(struct suspect, .kind = SUSPECT_NONE);
+    if (search->finder->unlinked_ratings > UNLINKED_RATINGS)
+        return best;
+    search->finder->unlinked_ratings += search->finder->edits->edited.count;
     EACH(edited, search->finder->edits->edited) {
         struct suspect suspect = suspect_outside(search, edited, NULL);
         const struct function *function = suspect.function;

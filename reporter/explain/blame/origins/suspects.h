@@ -21,7 +21,8 @@ struct suspect {
 struct suspect_finder {
     struct edits *edits;
     const struct function_table *function_table;
-    struct map ratings, functions, unlinked; /* caches */
+    struct map ratings, functions, unlinked, by_last_word; /* caches */
+    size_t unlinked_ratings;
 };
 
 /* Gives each path that changed a suspect. An entry whose suspect is a wrapper, such as an edited xmalloc or
