@@ -1,6 +1,6 @@
 # Speed, scale and calibration. Each prints a table for countalloc-performance(7), and fails if a target is missed.
 
-WORKLOADS := $(addprefix $(BUILD)/tests/workloads/,churn flaky live windows spread)
+WORKLOADS := $(addprefix $(BUILD)/tests/workloads/,changing churn flaky live windows spread)
 MEASURE := BUILD=$(abspath $(BUILD)) python3 -B
 
 .PHONY: bench scale calibrate
