@@ -80,25 +80,6 @@ void process_tree_kill(const process_list *spared)
     }
 }
 
-size_t process_list_busy_threads(const process_list *list)
-{
-    size_t busy = 0;
-    EACH(process, *list) {
-        glob_t paths = {0};
-        glob(text_format("/proc/%d/task/*/stat", process->pid), GLOB_NOSORT, NULL, &paths);
-        for (size_t i = 0; i < paths.gl_pathc; i++) {
-            char *text = NULL;
-            size_t length;
-            const char *close =
-                file_read(paths.gl_pathv[i], 1 << 16, &text, &length) ? NULL : strrchr(text, ')');
-            busy += close && text_starts(close, ") R");
-            mem_free(text);
-        }
-        globfree(&paths);
-    }
-    return busy;
-}
-
 const char *process_list_text(const process_list *list)
 {
     enum { SHOWN = 5 };

@@ -21,9 +21,6 @@ process_list process_tree_descendants_except(pid_t ancestor, const process_list 
 /* Kills every descendant of allocdiff except the processes in `spared` and their own descendants. */
 void process_tree_kill(const process_list *spared);
 
-/* Counts the threads of these processes that are running, or waiting for a processor. */
-size_t process_list_busy_threads(const process_list *list);
-
 /* Names the first few processes, as in "nginx (pid 12), nginx (pid 13)". */
 const char *process_list_text(const process_list *list);
 

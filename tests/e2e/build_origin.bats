@@ -61,3 +61,10 @@ double() {
     double
     run -1 bash -c 'allocdiff "$@" --build make -- ./prog <&-' - "${GIT[@]}"
 }
+
+@test "both builds have one environment, and may write outside their trees" {
+    double
+    local log=$BATS_TEST_TMPDIR/log
+    run -1 allocdiff "${GIT[@]}" --build "sleep 0.3; { echo \"in \$TMPDIR\" >>'$log'; } 2>/dev/null; make" -- ./prog
+    same "$(xargs <"$log")" "$(xargs <<<"in ${TMPDIR:-} in ${TMPDIR:-}")"
+}

@@ -1,5 +1,4 @@
-/* Only one side at a time can write outside its tree, so a file's change time (st_ctim) tells which side
- * wrote it. */
+/* Only one side builds or runs at a time, so a file's change time (st_ctim) tells which side wrote it. */
 #include "run/record/build_origin.h"
 
 #include "base/files.h"

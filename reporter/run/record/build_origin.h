@@ -13,10 +13,9 @@ struct turn {
 };
 
 struct build_origin {
-    const char *tree; /* where each side's tree is during its turn */
-    const char
-        *surroundings; /* the folder that then holds the tree, and the side's own copies of its neighbours */
-    const char *users_tree; /* the top of the user's own work tree, or NULL if it may be used */
+    const char *tree;         /* where each side's tree is during its turn */
+    const char *surroundings; /* the folder that then holds the tree and its neighbours */
+    const char *users_tree;   /* the top of the user's own work tree, or NULL if it may be used */
     VECTOR(struct turn) turns;
 };
 

@@ -1,24 +1,15 @@
-/* Builds each tree at the run path. Head may be built early, in a sandbox, while base is. */
+/* Builds each tree at the run path, one at a time. */
 #include "cli/commands/git/build.h"
 
 #include "base/files.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "run/builds/early_build.h"
 
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 /* Git lists the commands that the build gives it in the file `trace`. */
-static struct command build_command(const struct workspace *workspace, const struct ab_side *ab_side,
-                                    const char *trace)
-{
-    const char *const arguments[] = {"env", text_format("GIT_TRACE=%s", trace), "/bin/sh",
-                                     "-c",  workspace->options->build,          NULL};
-    return (struct command){mem_copy(arguments, sizeof arguments), .folder = ab_side->request.folder};
-}
-
 static void read_trace(struct workspace *workspace, const char *trace)
 {
     char *text = NULL;
@@ -48,10 +39,12 @@ struct error *build_tree(struct workspace *workspace, enum side side, const stru
         return NULL;
     const char *output = "", *trace = workspace_path(workspace, "trace");
     const struct ab_side ab_side = workspace_side(workspace, tree);
+    const char *const arguments[] = {"env", text_format("GIT_TRACE=%s", trace), "/bin/sh",
+                                     "-c",  workspace->options->build,          NULL};
     struct ending ending;
     TRY(ab_side_enter(&ab_side, side));
-    struct error *error =
-        subprocess_capture(build_command(workspace, &ab_side, trace), &ending, &output, NULL);
+    struct error *error = subprocess_capture((struct command){arguments, .folder = ab_side.request.folder},
+                                             &ending, &output, NULL);
     ab_side_leave(&ab_side);
     read_trace(workspace, trace);
     TRY(subprocess_check_stop());
@@ -73,34 +66,14 @@ struct error *build_fresh(struct workspace *workspace, enum side side, const str
     return build_tree(workspace, side, tree);
 }
 
-static void announce(enum side side)
-{
-    if (isatty(STDERR_FILENO))
-        message_print("building %s", side_name(side));
-}
-
 struct error *build_both(struct workspace *workspace, const struct tree trees[SIDES])
 {
     for (enum side side = 0; side < SIDES; side++)
         TRY(workspace_surround(workspace, &trees[side]));
-    if (!workspace->options->build)
-        return NULL;
-    const struct ab_side head = workspace_side(workspace, &trees[HEAD]);
-    const char *temporary = workspace_path(workspace, "early"), *trace = text_format("%s/trace", temporary);
-    const struct early_build early =
-        early_build_start(&head, build_command(workspace, &head, trace), temporary);
-    announce(BASE);
-    struct error *error = build_tree(workspace, BASE, &trees[BASE]);
-    if (!error)
-        announce(HEAD);
-    const enum early_outcome outcome = early_build_finish(early, error != NULL);
-    TRY(error);
-    TRY(subprocess_check_stop());
-    read_trace(workspace, trace);
-    if (outcome == EARLY_FAILED) {
-        folder_remove(temporary);
-        TRY(tree_write(&trees[HEAD]));
-        TRY(workspace_surround(workspace, &trees[HEAD]));
+    for (enum side side = 0; side < SIDES; side++) {
+        if (workspace->options->build && isatty(STDERR_FILENO))
+            message_print("building %s", side_name(side));
+        TRY(build_tree(workspace, side, &trees[side]));
     }
-    return outcome == EARLY_BUILT ? NULL : build_tree(workspace, HEAD, &trees[HEAD]);
+    return NULL;
 }

@@ -9,5 +9,5 @@ FALLIBLE build_tree(struct workspace *workspace, enum side side, const struct tr
 /* Surrounds a tree that was just checked out, and builds it. */
 FALLIBLE build_fresh(struct workspace *workspace, enum side side, const struct tree *tree);
 
-/* Has the result of build_fresh for base and then for head, but builds them at once where it can. */
+/* Surrounds both trees before it builds either, so that they get the same state of the neighbours. */
 FALLIBLE build_both(struct workspace *workspace, const struct tree trees[SIDES]);
