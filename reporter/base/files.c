@@ -111,10 +111,10 @@ void folder_remove(const char *path)
         fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL);
     for (const FTSENT *entry; files && (entry = fts_read(files));)
         /* Some builds leave folders that cannot be written to. */
-        if (entry->fts_info == FTS_D)
-            chmod(entry->fts_path, S_IRWXU);
-        else
+        if (entry->fts_info != FTS_D)
             remove(entry->fts_path);
+        else if (access(entry->fts_path, R_OK | W_OK | X_OK) != 0)
+            chmod(entry->fts_path, S_IRWXU);
     if (files)
         fts_close(files);
 }

@@ -31,14 +31,34 @@ END
     same "$(ls -A "$TMPDIR")" ''
 }
 
-@test "neighbours: one that only base uses is there, and one that nothing names is not" {
-    beside old unrelated
-    echo '#include "../old/name.h"' >>bench.c
-    touch ../old/name.h
+@test "neighbours: one that only base uses is there, and so is one that nothing names" {
+    beside old unnamed tree
+    touch ../old/name.h ../unnamed/name.h ../.hidden
+    printf '#include "%s/name.h"\n' unnamed ../old >>bench.c
     commit && git branch -f main
     sed -i '$d' bench.c
     add_allocation
-    gate 1 --build 'test ! -e ../unrel* && make'
+    gate 1 --build 'test ! -e ../.hid* && make CPPFLAGS=-I..'
+}
+
+@test "neighbours: one that is large, or was configured where it is, is not copied" {
+    beside large configured
+    truncate -s 300M ../large/data
+    mkdir ../configured/build && touch ../configured/build/CMakeCache.txt
+    add_allocation
+    gate 1 --build 'test -L ../large && test -L ../configured && make'
+}
+
+@test "neighbours: what was built from the user's work tree does not stand in for a side's build" {
+    add_allocation
+    echo bench >>.git/info/exclude && make -s
+    ln -s "$PWD" ../current
+    run -1 allocdiff git main "${QUICK[@]}" --build make -- ../current/bench
+    mkdir -p ../app/build && touch ../app/build/CMakeCache.txt && cp bench ../app/build
+    truncate -s 300M ../app/data
+    printf 'build/bench:\n\tmkdir build && cc -fno-builtin "../my project/bench.c" -o $@\n' >../app/Makefile
+    run -1 allocdiff git main "${QUICK[@]}" --build 'make -C ../app' -- ../app/build/bench
+    cmp bench ../app/build/bench
 }
 
 @test "neighbours: each side runs what it built beside its tree" {
@@ -63,4 +83,16 @@ END
         -- ../../target/debug/own
     has "$output" '+5 B'
     same "$(ls ../..)" $'Cargo.toml\ncrates'
+}
+
+@test "neighbours: a folder that cannot be written to stays with its side" {
+    beside frozen && chmod a-w ../frozen
+    add_allocation
+    local as_user=()
+    ((EUID)) || as_user=(setpriv --bounding-set -dac_override)
+    "${as_user[@]}" true || skip "root cannot drop its capabilities here"
+    run -1 "${as_user[@]}" allocdiff git main "${QUICK[@]}" \
+        --build 'test -e ../frozen/name && make && mkdir ../out && mv bench ../out && chmod a-w ../out' -- ../out/bench
+    same "$(ls -A "$TMPDIR")" ''
+    chmod u+w ../frozen
 }

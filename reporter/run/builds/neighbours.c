@@ -1,6 +1,6 @@
-/* A neighbour is used if a relative path leads into it. A build may also compute the path, as in
- * $(PARENT)/util, so a small neighbour is taken if a build file has its name as a word. Each neighbour that
- * is taken is searched in turn. */
+/* A neighbour is named if a relative path leads into it. A build may also compute the path, as in
+ * $(PARENT)/util, so a small neighbour counts too if a build file has its name as a word. Each neighbour that
+ * is copied is searched in turn. */
 #include "run/builds/neighbours.h"
 
 #include "base/files.h"
@@ -11,6 +11,7 @@
 #include <fnmatch.h>
 #include <fts.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -20,12 +21,16 @@ enum {
     SEARCHED_FILE_LIMIT = 1 << 20,
     BUILD_RECORD_LIMIT = 64 << 20,
     SMALL_BYTES = 32 << 20,
+    LARGE_BYTES = 256 << 20,
+    INSPECTED_DEPTH = 3,
     BLOCK_BYTES = 4096
 };
 
 static const char build_files[] = "@(*[Mm]akefile*|*.mk|*.mak|CMakeLists.txt|*.cmake|meson.build|build.rs|"
-                                  "configure.ac|SCons*|*.sh|*.py)";
+                                  "Cargo.toml|configure.ac|SCons*|*.sh|*.py)";
 static const char documents[] = "*.@(md|rst|adoc|html|[oa]|so|rlib|rmeta)";
+/* Tools search upwards for these, which a fresh clone would not have. */
+static const char found_by_searching[] = "@(.*|Cargo.toml)";
 /* Beside a repository at /src, a path such as $ORIGIN/../lib means no neighbour. */
 static const char system_folders[] = "/@(bin|boot|dev|etc|lib*([0-9x])|proc|run|sbin|sys|tmp|usr|var)";
 
@@ -57,16 +62,26 @@ static const char *text_of(const char *path, size_t limit)
     return file_read(path, limit, &text, &length) ? "" : text;
 }
 
+/* These have the absolute paths of the sources and of their own folder. */
+static const char *const build_records[] = {"CMakeCache.txt", "meson-info/meson-info.json", "config.status"};
+
 /* Whether a folder is the user's own out-of-source build, which would stand in for that of a tree. */
 static bool is_build_of(const char *folder, const char *top)
 {
-    static const char *const records[] = {"CMakeCache.txt", "config.status", "meson-info/meson-info.json"};
-    for (size_t i = 0; i < LENGTH(records); i++) {
-        const char *text = text_of(text_format("%s/%s", folder, records[i]), BUILD_RECORD_LIMIT);
+    for (size_t i = 0; i < LENGTH(build_records); i++) {
+        const char *text = text_of(text_format("%s/%s", folder, build_records[i]), BUILD_RECORD_LIMIT);
         if (strstr(text, top) || strstr(text, text_format("../%s/", basename(top))))
             return true;
     }
     return access(text_format("%s/.rustc_info.json", folder), F_OK) == 0;
+}
+
+static bool is_configured(const char *folder)
+{
+    for (size_t i = 0; i < LENGTH(build_records); i++)
+        if (access(text_format("%s/%s", folder, build_records[i]), F_OK) == 0)
+            return true;
+    return false;
 }
 
 static FTS *walk(const char *path)
@@ -77,14 +92,14 @@ static FTS *walk(const char *path)
     return files;
 }
 
-static bool is_small(const char *path)
+static bool fits_in(const char *path, off_t limit)
 {
     FTS *files = walk(path);
     off_t bytes = 0;
-    for (const FTSENT *entry; bytes <= SMALL_BYTES && (entry = fts_read(files));)
+    for (const FTSENT *entry; bytes <= limit && (entry = fts_read(files));)
         bytes += BLOCK_BYTES + (entry->fts_info == FTS_F ? entry->fts_statp->st_size : 0);
     fts_close(files);
-    return bytes <= SMALL_BYTES;
+    return bytes <= limit;
 }
 
 static bool is_within(const char *path, const char *folder)
@@ -92,17 +107,70 @@ static bool is_within(const char *path, const char *folder)
     return !folder[1] || text_same(path, folder) || path_under(path, folder);
 }
 
+/* What the upper levels of a neighbour have. */
+struct inspection {
+    bool uses_top;      /* a build file leads back into the repository */
+    bool is_configured; /* there is a build folder that works only where it is */
+    strings builds;     /* those folders, and Cargo's */
+};
+
+static bool is_name_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || (byte && strchr("_-+.", byte)) || byte & 0x80;
+}
+
+static bool has_path(const char *text, const char *path)
+{
+    for (const char *at = text; (at = strstr(at, path)); at++)
+        if (!is_name_byte(at[strlen(path)]))
+            return true;
+    return false;
+}
+
+static struct inspection inspect(const char *path, const char *top)
+{
+    struct inspection found = {0};
+    const char *way_back = text_format("../%s", basename(top));
+    FTS *files = walk(path);
+    for (FTSENT *entry; (entry = fts_read(files));) {
+        if (entry->fts_info == FTS_F && matches(build_files, entry->fts_name))
+            found.uses_top |= has_path(text_of(entry->fts_path, SEARCHED_FILE_LIMIT), way_back);
+        if (entry->fts_info != FTS_D)
+            continue;
+        const bool has_record = is_configured(entry->fts_path);
+        const bool is_build = entry->fts_level > 0 && (has_record || is_build_of(entry->fts_path, top));
+        found.is_configured |= has_record;
+        if (is_build)
+            PUSH(found.builds, text_copy(entry->fts_path));
+        if (is_build || entry->fts_level == INSPECTED_DEPTH)
+            fts_set(files, entry, FTS_SKIP);
+    }
+    fts_close(files);
+    return found;
+}
+
+/* A link would lead a neighbour that uses the repository back to the user's work tree. So it is copied
+ * whatever its size, and without what was built from that work tree. */
 static void take(struct neighbours *result, const char *path)
 {
-    if (map_get(&result->is_taken, path) || is_within(result->top, path) || access(path, R_OK) != 0)
+    if (map_get(&result->is_named, path) || is_within(result->top, path) || access(path, R_OK) != 0)
         return;
-    const bool is_left_out =
-        is_within(result->scratch, path) || matches(system_folders, path) || is_build_of(path, result->top);
+    {
+        USE_ARENA(NULL);
+        *map_slot(&result->is_named, path = text_copy(path)) = result;
+    }
+    char real[PATH_MAX];
+    if (!realpath(path, real) || is_within(real, result->top) || is_within(result->top, real) ||
+        is_within(result->scratch, path) || is_within(result->scratch, real) ||
+        matches(system_folders, path) || is_build_of(path, result->top))
+        return;
+    const struct inspection found = inspect(path, result->top);
+    if (!found.uses_top && (found.is_configured || !fits_in(path, LARGE_BYTES)))
+        return;
     USE_ARENA(NULL);
-    path = text_copy(path);
-    *map_slot(&result->is_taken, path) = result;
-    if (!is_left_out)
-        PUSH(result->paths, path);
+    PUSH(result->copied, path);
+    for (uint32_t i = 0; found.uses_top && i < found.builds.count; i++)
+        PUSH(result->stale_builds, text_copy(found.builds.at[i]));
 }
 
 /* Returns how far above the top the first folder is that has `path` in it. */
@@ -155,7 +223,7 @@ static void add_words(struct search *search, const char *text)
 {
     USE_ARENA(search->arena);
     for (const char *end = text; *end; text = end + 1) {
-        for (end = text; isalnum((unsigned char)*end) || (*end && strchr("_-+.", *end)) || *end & 0x80;)
+        for (end = text; is_name_byte(*end);)
             end++;
         if (end > text && *text != '.')
             *map_slot(&search->words, text_copy_part(text, (size_t)(end - text))) = search;
@@ -218,8 +286,7 @@ static void search_files(struct search *search)
     fts_close(files);
 }
 
-/* Cargo reads every member of a workspace, so all that lies in one is taken. Elsewhere, tools search upwards
- * for Cargo.toml and for hidden files, which a fresh clone would not have. */
+/* Cargo reads every member of a workspace, so all that lies in one is taken. */
 static void take_by_name(const struct search *search)
 {
     struct neighbours *result = search->result;
@@ -231,9 +298,9 @@ static void take_by_name(const struct search *search)
             const char *name = entry->d_name, *path = path_resolve(above, name);
             if (level <= result->workspace_levels
                     ? !matches("@(.|..|.git|target)", name)
-                    : map_get(&search->words, name) && !text_same(name, "Cargo.toml") &&
-                          !is_within(result->top, path) && !map_get(&result->is_taken, path) &&
-                          !is_there(search, path_resolve(search->top, name)) && is_small(path))
+                    : map_get(&search->words, name) && !matches(found_by_searching, name) &&
+                          !is_within(result->top, path) && !map_get(&result->is_named, path) &&
+                          !is_there(search, path_resolve(search->top, name)) && fits_in(path, SMALL_BYTES))
                 take(result, path);
         }
         if (folder)
@@ -244,9 +311,9 @@ static void take_by_name(const struct search *search)
 /* Searches the neighbours from the one at `first` on. Only their paths count, and not their words. */
 static void search_neighbours(struct neighbours *result, uint32_t first, struct arena *arena)
 {
-    for (uint32_t i = first; i < result->paths.count; i++) {
-        search_files(&(struct search){result, result->paths.at[i], result->paths.at[i], .arena = arena});
-        if (i + 1 == result->paths.count)
+    for (uint32_t i = first; i < result->copied.count; i++) {
+        search_files(&(struct search){result, result->copied.at[i], result->copied.at[i], .arena = arena});
+        if (i + 1 == result->copied.count)
             take_by_name(&(struct search){.result = result});
     }
 }
@@ -255,7 +322,7 @@ static void find(struct neighbours *result, const char *files, const char *text,
 {
     struct arena arena = {0};
     USE_ARENA(&arena);
-    const uint32_t first_new = result->paths.count;
+    const uint32_t first_new = result->copied.count;
     struct search search = {result, result->top, files, .arena = &arena};
     if (text) {
         follow_paths(&search, text, folder);
@@ -276,4 +343,10 @@ void neighbours_find_in_text(struct neighbours *neighbours, const char *text, co
 void neighbours_find_in_tree(struct neighbours *neighbours, const char *checkout)
 {
     find(neighbours, checkout, NULL, NULL);
+}
+
+bool neighbours_may_link(const struct neighbours *neighbours, const char *path)
+{
+    return (map_get(&neighbours->is_named, path) || !matches(found_by_searching, basename(path))) &&
+           !is_build_of(path, neighbours->top);
 }

@@ -15,7 +15,8 @@ struct run_path {
  * same from one run of allocdiff to the next, because a compiler cache has the path in its keys. */
 FALLIBLE run_path_reserve(const struct neighbours *neighbours, struct run_path *run_path);
 
-/* Makes `folder` anew, with all that the run path's folder is to hold besides a tree. The neighbours are
- * copied, so that a build can change neither the user's nor the other side's. */
+/* Makes `folder` anew, with all that the run path's folder is to hold besides a tree. The neighbours that the
+ * project names are copied, so that a build changes neither the user's nor the other side's. The rest are
+ * linked. */
 FALLIBLE run_path_make_surroundings(const struct run_path *run_path, const struct neighbours *neighbours,
                                     const char *folder);

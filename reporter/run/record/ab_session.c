@@ -9,23 +9,35 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_ADDED_ROUNDS = 36, MOST_ADDED_SECONDS = 60 };
 
+/* A folder can be given another parent only while it is writable. */
+static bool move_entry(const char *from, const char *to)
+{
+    struct stat status;
+    return rename(from, to) == 0 || (errno == EACCES && lstat(from, &status) == 0 &&
+                                     S_ISDIR(status.st_mode) && chmod(from, status.st_mode | S_IWUSR) == 0 &&
+                                     rename(from, to) == 0 && chmod(to, status.st_mode) == 0);
+}
+
 /* The folders themselves stay, because one of them reserves the run path. */
 static bool move_entries(const char *from, const char *to)
 {
+    struct arena scratch = {0};
+    USE_ARENA(&scratch);
     DIR *folder = opendir(from);
     bool is_moved = folder != NULL;
     for (const struct dirent *entry; is_moved && (entry = readdir(folder));)
         is_moved =
             text_same(entry->d_name, ".") || text_same(entry->d_name, "..") ||
-            renameat(dirfd(folder), entry->d_name, AT_FDCWD, text_format("%s/%s", to, entry->d_name)) == 0;
+            move_entry(text_format("%s/%s", from, entry->d_name), text_format("%s/%s", to, entry->d_name));
     if (folder)
         closedir(folder);
+    arena_clear(&scratch);
     return is_moved;
 }
 

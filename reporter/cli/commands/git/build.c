@@ -51,10 +51,9 @@ struct error *build_tree(struct workspace *workspace, enum side side, const stru
     workspace->build_lacked_resources =
         !error && ending_status(ending) != 0 && lacked_resources(ending, output);
     if (!error && ending_status(ending) != 0) {
-        error =
-            error_new("the build of %s (%.12s) %s; fix it, or check --build: ignored files are not "
-                      "there, as in a fresh clone, and nor is a neighbour that no path such as ../util names",
-                      side_name(side), tree->commit, ending_text(ending));
+        error = error_new("the build of %s (%.12s) %s; fix it, or check --build: ignored files are not "
+                          "there, as in a fresh clone",
+                          side_name(side), tree->commit, ending_text(ending));
         error->detail = subprocess_last_lines(output);
     }
     return error;
