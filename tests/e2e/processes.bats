@@ -181,16 +181,15 @@ lives() {
     same "$(figure run.dump small '[.allocs, .bytes, .frees, .netBytes]')" '[5000,22500,5000,0]'
 }
 
-@test "a program's own operator new is still used, from the executable or a library, but not from a C program's plugin" {
+@test "a program's own operator new is still used, from the executable, a library or a C program's plugin" {
     compile own "$FIXTURES/own_new.cpp" -w
     compile libown.so "$FIXTURES/own_new.cpp" -w -shared -fPIC
     echo 'void use_operators(void); int main(void) { use_operators(); }' | gcc -x c - -o linked -L. -lown -Wl,-rpath,"$PWD"
     echo '#include <dlfcn.h>
           int main(void) { ((void (*)(void))dlsym(dlopen("./libown.so", RTLD_NOW), "use_operators"))(); }' | gcc -x c - -o host
-    for program in own linked; do
+    for program in own linked host; do
         agree "$(record "$program.dump" "./$program")" "$("./$program")"
     done
-    same "$(record host.dump ./host)" '0 0'
     same "$(figure own.dump process:own '.bytes - .netBytes')" "$((7771 + 17))"
     same "$(figure linked.dump process:linked '.bytes - .netBytes')" "$((7755 + 1))"
 }

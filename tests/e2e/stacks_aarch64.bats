@@ -24,7 +24,8 @@ setup() {
 
 # emulate LIBRARY PROGRAM...: on a processor that signs with a quick algorithm.
 emulate() {
-    env COUNTALLOC_OUT=run.dump COUNTALLOC_STACKS=live QEMU_SET_ENV="LD_PRELOAD=$1,LD_LIBRARY_PATH=$UNPACKED/usr/lib/aarch64-linux-gnu" \
+    env COUNTALLOC_OUT=run.dump COUNTALLOC_STACKS="${STACKS:-live}" \
+        QEMU_SET_ENV="LD_PRELOAD=$1,LD_LIBRARY_PATH=$UNPACKED/usr/lib/aarch64-linux-gnu" \
         qemu-aarch64 -cpu max,pauth-impdef=on "${@:2}"
 }
 
@@ -49,9 +50,9 @@ C
 @test "aarch64: the walk equals libgcc's through alloca, realigned frames, signals and longjmp" {
     mapfile -t objects < <(find "$ARM/shim" -name '*.o')
     cross -O1 -fPIC -shared -o libcheck.so "$FIXTURES/walk_check.c" "${objects[@]}" \
-        -Wl,--wrap=tracer_allocated,-z,now
+        -Wl,--wrap=waste_allocated,--wrap=waste_allocated_by_glibc,-z,now
     cross -O2 -w -DROUNDS=5000 -o odd_frames "$ROOT/tests/workloads/odd_frames.c"
-    run -0 --separate-stderr emulate "$PWD/libcheck.so" ./odd_frames
+    STACKS=waste run -0 --separate-stderr emulate "$PWD/libcheck.so" ./odd_frames
     has "$stderr" agreed
     ((${stderr% agreed} >= 5000))
 }
