@@ -256,3 +256,29 @@ rename_api() {
     # The first run, the run apart from the others, and the one with stacks.
     same "$(wc -l <"$LOG")" 6
 }
+
+@test "same tests: what a test leaves behind when it is repeated without the others hides no rise" {
+    sed -i '1a #include <sys/stat.h>\n#include <unistd.h>
+        s/^    assert(make_items(3) == 3);/&\n    assert(mkdir("made", 0700) == 0);/
+        s/^    assert(make_items(1) .*/&\n    rmdir("made");/' library_test.c
+    commit
+    sed -i 's/count \* BLOCKS_PER_ITEM/count + (count == 3)/' library.c
+    # The failed assertion ends the process, so the other test cannot remove the folder.
+    judge 2 HEAD --runs 3
+    has "$stderr" 'fails on base when it is run again'
+}
+
+@test "same tests: many tests that are shuffled do not share a process" {
+    {
+        echo '#include <stdlib.h>'
+        echo '#include "library.h"'
+        echo 'static void *lazy;'
+        for n in {1..34}; do echo "void test_$n(void) { make_items(2); lazy = lazy ? lazy : malloc(900); }"; done
+        echo 'int main(void) { void (*tests[])(void) = {' test_{1..34}, '};'
+        echo 'const int is_head = count_words("") == 0, first = is_head * (system("mkdir ran 2>/dev/null") ? 9 : 1);'
+        echo 'for (int i = 0; i < 34; i++) tests[(first + i) % 34](); }'
+    } >library_test.c
+    commit
+    sed -i 's/count \* BLOCKS_PER_ITEM/count - 1/; s/spaces + 1/spaces/' library.c
+    judge 0 HEAD
+}

@@ -227,6 +227,13 @@ END
     has "$output" '+50 allocs'
 }
 
+@test "a test that cleans up after another is run before that one's failure counts" {
+    command="${BAD}Creates:*Removes"
+    mkdir base head
+    run -1 allocdiff ab --tests --runs 3 --base "cd base && $command" --head "cd head && EXTRA=50 $command"
+    has "$output" '+50 allocs'
+}
+
 @test "new and removed tests pass, but an executable that is gone needs --accept" {
     cp "$SUITE" other
     base="$SUITE --gtest_filter=*Nothing:*Changes"

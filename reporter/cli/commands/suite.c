@@ -58,19 +58,6 @@ static struct error *run_session(struct recorder *recorder, struct ab_session se
     return ab_session_run(recorder, &session, made);
 }
 
-/* Runs the processes that have a selected test. The runs are partial if any process is skipped. */
-static struct error *run_selected(struct recorder *recorder, struct ab_session session,
-                                  const struct suite_plan *plan, const struct selection *selection,
-                                  const char *purpose, runs made[SIDES])
-{
-    const bool is_whole = plan->must_be_whole || selection->needs_all || selection->names.count == 0;
-    const struct test_selection tests = {
-        {plan->first[BASE], plan->first[HEAD]}, is_whole ? NULL : &selection->wanted, .alone = &plan->alone};
-    enum left_out left_out;
-    TRY(protocol_select(recorder, &tests, &left_out));
-    return run_session(recorder, session, left_out == LEAVES_OUT_NOTHING ? NULL : selection, purpose, made);
-}
-
 /* The windows of a run's tests that have figures, by name. The caller frees the map. */
 static struct map measured_tests(const struct run *run)
 {
@@ -79,6 +66,50 @@ static struct map measured_tests(const struct run *run)
         if ((*window)->test && !(*window)->problem)
             *map_slot(&found, (*window)->name.key) = *window;
     return found;
+}
+
+/* Whether a test that passed in the first runs has failed in these. */
+static bool has_new_failure(const struct suite_plan *plan, const runs made[SIDES])
+{
+    bool found = false;
+    for (enum side side = 0; side < SIDES; side++) {
+        struct map first = measured_tests(plan->first[side]);
+        EACH(run, made[side])
+            EACH(window, (*run)->windows)
+                found |=
+                    (*window)->test && (*window)->test->has_failed && map_get(&first, (*window)->name.key);
+        map_free(&first);
+    }
+    return found;
+}
+
+/* Runs the processes that have a selected test. The runs are partial if any process is skipped. */
+static struct error *run_selected(struct recorder *recorder, struct ab_session session,
+                                  struct suite_plan *plan, const struct selection *selection,
+                                  const char *purpose, runs made[SIDES])
+{
+    const bool is_whole = plan->must_be_whole || selection->needs_all || selection->names.count == 0;
+    const struct test_selection tests = {
+        {plan->first[BASE], plan->first[HEAD]}, is_whole ? NULL : &selection->wanted, .alone = &plan->alone};
+    enum left_out left_out;
+    TRY(protocol_select(recorder, &tests, &left_out));
+    plan->has_left_out_tests |= left_out != LEAVES_OUT_NOTHING;
+    return run_session(recorder, session, left_out == LEAVES_OUT_NOTHING ? NULL : selection, purpose, made);
+}
+
+/* A test may fail on a file that an earlier run left, because the test that removes it was left out. That one
+ * has run by now, so there is a second try. */
+static struct error *run_after_clean_up(struct recorder *recorder, const struct ab_session *session,
+                                        struct suite_plan *plan, const struct selection *selection,
+                                        const char *purpose, runs made[SIDES])
+{
+    const bool may_find_files = plan->has_left_out_tests;
+    plan->has_left_out_tests = false;
+    TRY(run_selected(recorder, *session, plan, selection, purpose, made));
+    if (!may_find_files || !has_new_failure(plan, made))
+        return NULL;
+    made[BASE].count = made[HEAD].count = 0;
+    return run_selected(recorder, *session, plan, selection, purpose, made);
 }
 
 /* The selected tests that did not run in these runs as they did in the first. One that runs alone has other
@@ -112,13 +143,13 @@ static void add_runs(runs sides[SIDES], const runs made[SIDES])
 }
 
 /* A test may need another process that runs before it, or do less work without it, which would hide a rise.
- * Then only whole runs will do. A failure in a whole run stands. */
+ * Then only whole runs will do. */
 static struct error *run_selected_or_all(struct recorder *recorder, const struct ab_session *session,
                                          struct suite_plan *plan, const struct selection *selection,
                                          const char *purpose, runs sides[SIDES])
 {
     runs made[SIDES] = {0}, whole[SIDES] = {0};
-    TRY(run_selected(recorder, *session, plan, selection, purpose, made));
+    TRY(run_after_clean_up(recorder, session, plan, selection, purpose, made));
     const strings departed =
         made[HEAD].at[0]->is_partial ? find_departures(plan, selection, made) : (strings){0};
     if (departed.count > 0) {
@@ -126,7 +157,7 @@ static struct error *run_selected_or_all(struct recorder *recorder, const struct
         PUSH(plan->notes,
              text_format("every test was repeated, because %s did not run alike without the others",
                          departed.at[0]));
-        TRY(run_selected(recorder, *session, plan, selection, purpose, whole));
+        TRY(run_after_clean_up(recorder, session, plan, selection, purpose, whole));
     }
     add_runs(sides, departed.count > 0 ? whole : made);
     return NULL;
@@ -158,6 +189,7 @@ static bool run_narrowed(struct recorder recorder, const struct ab_session *sess
     if (recorder.settings.timeout == 0)
         recorder.settings.timeout = timeout_for_suspected_hang(plan->first_seconds);
     runs narrowed[SIDES] = {0};
+    plan->has_left_out_tests = true;
     plan->needs_other_tests = run_session(&recorder, *session, selection, purpose, narrowed) ||
                               !narrowed_runs_confirm(plan->first, &selection->wanted, narrowed);
     if (!plan->needs_other_tests)
@@ -237,7 +269,10 @@ static struct error *settle_order(const struct options *options, struct recorder
             plan->alone = test_groups_of_one(&selection.names);
         TRY(run_selected(recorder, round, plan, &selection, "each alone", made));
         const strings departed = find_departures(plan, &selection, made);
-        if (departed.count == 0) {
+        bool is_settled = departed.count == 0;
+        for (enum side side = 0; is_grouped && side < SIDES; side++)
+            is_settled &= test_groups_kept_order(&selection.pairs, &plan->alone, made[side].at[0], side);
+        if (is_settled) {
             add_runs(sides, made);
             return NULL;
         }

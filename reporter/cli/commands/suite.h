@@ -7,11 +7,12 @@
 /* What the runs so far have shown about how to run the suite again. It starts as zeros. */
 struct suite_plan {
     const struct run *first[SIDES];
-    struct map alone;       /* as in struct test_selection */
-    bool must_be_whole;     /* the tests that differ do not run alike without the other processes */
-    bool needs_other_tests; /* nor without the other tests of their own process */
-    time_t first_second;    /* in which the first runs ended */
-    double first_seconds;   /* that they took */
+    struct map alone;        /* as in struct test_selection */
+    bool must_be_whole;      /* the tests that differ do not run alike without the other processes */
+    bool needs_other_tests;  /* nor without the other tests of their own process */
+    bool has_left_out_tests; /* in some run since the last that had them all */
+    time_t first_second;     /* in which the first runs ended */
+    double first_seconds;    /* that they took */
     strings notes;
 };
 

@@ -127,9 +127,32 @@ static struct error *check_head(const struct verdict *verdict, const struct run 
     return error;
 }
 
+/* A test that cannot run twice in one folder passes only at first. Leaving it out would hide its rise. */
+static struct error *check_lost_rises(const struct verdict *verdict, const struct map *failing)
+{
+    if (!failing->table)
+        return NULL;
+    const struct test_renaming renaming = tests_find_renaming(verdict->runs);
+    struct map first = {0};
+    EACH(window, verdict->runs[BASE].at[0]->windows)
+        if (!(*window)->problem)
+            *map_slot(&first, tests_paired_key(renaming, *window)) = &(*window)->figures;
+    EACH(window, verdict->runs[HEAD].at[0]->windows) {
+        const char *key = (*window)->name.key;
+        const struct figures *base = map_get(&first, key), *head = &(*window)->figures;
+        if (base && map_get(failing, key) && !(*window)->problem && select_allows(verdict->rules, *window) &&
+            (head->allocs > base->allocs || head->bytes > base->bytes || head->net > base->net))
+            return error_new("%s rose in its first run, but fails on base when it is run again; make it "
+                             "remove what it leaves behind, or pass --runs 1",
+                             text_cut(key, NAME_SHOWN));
+    }
+    return NULL;
+}
+
 struct error *tests_check_sides(struct verdict *verdict)
 {
     const struct map failing = tests_failing_on_base(verdict);
+    TRY(check_lost_rises(verdict, &failing));
     EACH(run, verdict->runs[HEAD])
         if ((*run)->has_tests && !(*run)->is_partial)
             TRY(check_head(verdict, *run, &failing));

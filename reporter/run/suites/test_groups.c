@@ -16,17 +16,27 @@ struct pile {
 
 typedef VECTOR(struct pile) piles;
 
+static const struct window_part *first_part(const struct window *window)
+{
+    const struct window *own = window->owner ? window->owner : window;
+    return own->parts.count > 0 ? own->parts.at[0] : NULL;
+}
+
+/* A framework may fork for each test, and the window is then the first of its process. */
+static int64_t position_of(const struct window_part *part)
+{
+    return !part ? 0 : part->image->suite ? part->id : part->image->pid;
+}
+
 struct test_pair test_pair_of(const struct window *base, const struct window *head)
 {
     struct test_pair pair;
     for (enum side side = 0; side < SIDES; side++) {
-        const struct window *window = side == BASE ? base : head,
-                            *own = window->owner ? window->owner : window;
-        const struct window_part *part = own->parts.count > 0 ? own->parts.at[0] : NULL;
+        const struct window *window = side == BASE ? base : head;
+        const struct window_part *part = first_part(window);
         pair.names[side] = window->test->window;
         pair.commands[side] = part ? part->image->conditions->command_digest : "";
-        /* A framework may fork for each test, and the window is then the first of its process. */
-        pair.positions[side] = !part ? 0 : part->image->suite ? part->id : part->image->pid;
+        pair.positions[side] = position_of(part);
     }
     return pair;
 }
@@ -82,6 +92,25 @@ bool test_groups_in_order(test_pairs *pairs, struct map *groups)
             *map_slot(groups, pair->names[side]) = (void *)pile->number;
     }
     return true;
+}
+
+bool test_groups_kept_order(const test_pairs *pairs, const struct map *groups, const struct run *run,
+                            enum side side)
+{
+    struct map parts = {0}, latest = {0}; /* by the test's name, and by the number of its process */
+    EACH(window, run->windows)
+        if ((*window)->test && !(*window)->owner)
+            *map_slot(&parts, (*window)->test->window) = (void *)first_part(*window);
+    bool is_kept = true;
+    EACH(pair, *pairs) {
+        const struct window_part *part = map_get(&parts, pair->names[side]);
+        void **slot = map_pair_slot(&latest, (uintptr_t)map_get(groups, pair->names[side]), 0);
+        is_kept &= !*slot || position_of(*slot) <= position_of(part);
+        *slot = (void *)part;
+    }
+    map_free(&parts);
+    map_free(&latest);
+    return is_kept;
 }
 
 struct map test_groups_of_one(const strings *names)

@@ -22,3 +22,7 @@ struct test_pair test_pair_of(const struct window *base, const struct window *he
  * be shuffled. */
 bool test_groups_in_order(test_pairs *pairs, struct map *groups);
 struct map test_groups_of_one(const strings *names);
+
+/* Whether each process of one side's run had its tests in the order of the sorted pairs. */
+bool test_groups_kept_order(const test_pairs *pairs, const struct map *groups, const struct run *run,
+                            enum side side);
