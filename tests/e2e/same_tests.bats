@@ -282,3 +282,19 @@ rename_api() {
     sed -i 's/count \* BLOCKS_PER_ITEM/count - 1/; s/spaces + 1/spaces/' library.c
     judge 0 HEAD
 }
+
+@test "same tests: a test that was removed does not take the place of a closer one that was renamed" {
+    # with_items NAME COUNT: a test whose body differs from the others' only in the count.
+    with_items() {
+        echo "void test_$1(void) { int a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8;"
+        echo "    make_items($2); count_words(\"\"); }"
+    }
+    { echo '#include "library.h"'; with_items large 500; with_items small 1; } >library_test.c
+    echo 'int main(void) { test_large(); test_small(); }' >>library_test.c
+    commit
+    { echo '#include "library.h"'; with_items tiny 1; echo 'int main(void) { test_tiny(); }'; } >library_test.c
+    rename_api
+    slow_down_words
+    judge 1 HEAD
+    same "$(windows_where .regressed)" test_small
+}

@@ -16,6 +16,12 @@ struct matcher {
     bool *is_taken;          /* for each of head's bodies */
 };
 
+struct match {
+    uint32_t base;
+    int64_t head; /* or -1 */
+    double score;
+};
+
 static int by_value(const void *a, const void *b)
 {
     return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
@@ -55,10 +61,11 @@ static int shortest_first(const void *a, const void *b)
     return left->count != right->count ? ORDER(left->count, right->count) : ORDER(*left->at, *right->at);
 }
 
-/* Tries the free bodies that share its rarest bigrams. Returns the number of the most similar, or -1 if that
- * is below `least`. */
-static int64_t best_partner(const struct matcher *matcher, const numbers *bigrams, double least)
+/* Tries the free bodies that share its rarest bigrams, and returns the most similar if that reaches `least`.
+ */
+static struct match best_match(const struct matcher *matcher, uint32_t base, double least)
 {
+    const numbers *bigrams = &matcher->bigrams[BASE][base];
     VECTOR(numbers *) lists = {0};
     EACH(hash, *bigrams) {
         numbers *list = map_pair_get(&matcher->by_bigram, *hash, 0);
@@ -68,20 +75,24 @@ static int64_t best_partner(const struct matcher *matcher, const numbers *bigram
             PUSH(lists, list);
     }
     SORT(lists, shortest_first);
-    int64_t best = -1;
+    struct match best = {base, -1, least};
     size_t tried = 0;
     EACH(list, lists)
         for (uint32_t i = 0; i < (*list)->count && tried++ < CANDIDATES; i++) {
             const uint32_t number = (*list)->at[i];
             const double score =
                 matcher->is_taken[number] ? 0 : similarity(bigrams, &matcher->bigrams[HEAD][number]);
-            if (score > least || (score == least && (best < 0 || number < best))) {
-                least = score;
-                best = number;
-            }
+            if (score > best.score || (score == best.score && (best.head < 0 || number < best.head)))
+                best = (struct match){base, number, score};
         }
     mem_free(lists.at);
     return best;
+}
+
+static int closest_first(const void *left, const void *right)
+{
+    const struct match *a = left, *b = right;
+    return a->score != b->score ? ORDER(b->score, a->score) : ORDER(a->base, b->base);
 }
 
 const struct test_body *const *similar_bodies_pair(const test_bodies bodies[SIDES])
@@ -101,12 +112,16 @@ const struct test_body *const *similar_bodies_pair(const test_bodies bodies[SIDE
             PUSH(*(numbers *)*slot, i);
         }
     const struct test_body **partners = mem_alloc(bodies[BASE].count, sizeof(struct test_body *));
+    VECTOR(struct match) order = {0};
+    for (uint32_t i = 0; i < bodies[BASE].count; i++)
+        PUSH(order, best_match(&matcher, i, 0));
+    SORT(order, closest_first);
     for (size_t round = 0; round < LENGTH(thresholds); round++)
-        for (uint32_t i = 0; i < bodies[BASE].count; i++) {
+        EACH(first, order) {
             const int64_t best =
-                partners[i] ? -1 : best_partner(&matcher, &matcher.bigrams[BASE][i], thresholds[round]);
+                partners[first->base] ? -1 : best_match(&matcher, first->base, thresholds[round]).head;
             if (best >= 0) {
-                partners[i] = &bodies[HEAD].at[best];
+                partners[first->base] = &bodies[HEAD].at[best];
                 matcher.is_taken[best] = true;
             }
         }
