@@ -25,6 +25,13 @@ bool modules_find_mapping(uintptr_t address, struct mapping *mapping)
     return true;
 }
 
+/* dlopen tells _dl_find_object of a module only once it can no longer fail. */
+bool modules_is_complete(const struct link_map *map)
+{
+    struct dl_find_object found;
+    return _dl_find_object(map->l_ld, &found) == 0;
+}
+
 #else
 
 static bool segments_hold(const struct link_map *map, const Elf64_Phdr *segments, size_t count,
@@ -64,6 +71,11 @@ bool modules_find_mapping(uintptr_t address, struct mapping *mapping)
     return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
            segments_hold(nearest, (const Elf64_Phdr *)(nearest->l_addr + header->e_phoff), header->e_phnum,
                          address, mapping);
+}
+
+bool modules_is_complete(const struct link_map *map)
+{
+    return address_is_readable((uintptr_t)map->l_ld);
 }
 
 #endif

@@ -169,15 +169,16 @@ static bool is_listed(const struct link_map *map, const struct r_debug *state)
     return !modules_is_vdso(map) && (state->r_map == _r_debug.r_map || map->l_addr != _r_debug.r_ldbase);
 }
 
-void modules_scan(void)
+bool modules_scan(void)
 {
     if (closing > 0 || !_r_debug.r_map)
-        return;
+        return false;
     for (const struct r_debug *state = NULL; (state = modules_next_namespace(state));)
         for (const struct link_map *map = state->r_map; map && state->r_state == RT_CONSISTENT;
              map = map->l_next)
-            if (is_listed(map, state))
+            if (is_listed(map, state) && modules_is_complete(map))
                 modules_find(map);
+    return true;
 }
 
 struct module *modules_forget(const void *map)

@@ -30,8 +30,12 @@ struct module {
 /* Every module seen so far, loaded or not. */
 struct module *modules_first(void);
 
-/* Adds the modules that are loaded now. */
-void modules_scan(void);
+/* Adds the modules that are loaded now. Returns false, having done nothing, during a dlclose. */
+bool modules_scan(void);
+
+/* Whether the dlopen of one of the loader's entries has gone too far to fail and unmap it. Before glibc 2.35
+ * this can tell only that it is still mapped. */
+bool modules_is_complete(const struct link_map *map);
 
 /* The module for one of the loader's entries, or NULL if memory ran out. */
 struct module *modules_find(const struct link_map *map);

@@ -160,6 +160,21 @@ plugin_figures() {
     has "$output" 'was loaded with dlmopen'
 }
 
+@test "a library that was being loaded during a dlclose, and then failed, is not read at the exit" {
+    # The resolver runs while dlopen relocates, as another thread might.
+    echo 'void during_dlopen(void); static void nothing(void) {}
+          static void *resolve(void) { return during_dlopen(), nothing; }
+          static void indirect(void) __attribute__((ifunc("resolve"))); void (*used)(void) = indirect;' >needed.c
+    echo 'extern int missing; int *used_too = &missing;' >failing.c
+    echo 'void *dlopen(const char *, int), *self; int dlclose(void *), calls;
+          void during_dlopen(void) { calls++, dlclose(self); }
+          int main(void) { self = dlopen(0, 2); return dlopen("./libfailing.so", 2) || calls != 1; }' >host.c
+    compile libneeded.so needed.c -shared -fPIC -fno-plt
+    compile libfailing.so failing.c -shared -fPIC -Wl,--no-as-needed ./libneeded.so
+    compile host host.c -rdynamic
+    allocdiff run -o a.dump -- ./host
+}
+
 @test "a C program's plugin keeps its own operator new, and what that takes from malloc is counted" {
     cat >plugin.cpp <<'END'
 extern "C" void *malloc(unsigned long), free(void *);

@@ -184,9 +184,8 @@ void allocators_attach(void)
 static void check_unseen_modules(void *unused)
 {
     (void)unused;
-    modules_scan();
-    for (const struct module *module = modules_first(); module; module = module->next)
-        if (is_new(module))
+    for (const struct module *module = modules_scan() ? modules_first() : NULL; module; module = module->next)
+        if (is_new(module) && modules_is_complete(module->map))
             check_bypass(module);
     if (modules_count_unlisted_namespaces() > namespaces_at_start)
         fault_set(FAULT_UNCOUNTED,
