@@ -172,7 +172,8 @@ plugin_figures() {
     compile libneeded.so needed.c -shared -fPIC -fno-plt
     compile libfailing.so failing.c -shared -fPIC -Wl,--no-as-needed ./libneeded.so
     compile host host.c -rdynamic
-    allocdiff run -o a.dump -- ./host
+    record a.dump MALLOC_PERTURB_=165 ./host
+    lacks "$(<a.dump)" libfailing.so
 }
 
 @test "a C program's plugin keeps its own operator new, and what that takes from malloc is counted" {
@@ -246,6 +247,12 @@ rust() {
     rust mixed
     run -2 allocdiff run -- ./mixed
     has "$output" '#[global_allocator]'
+}
+
+@test "the trial of a Rust global allocator leaves no file behind" {
+    rust logging
+    allocdiff run -o a.dump -- ./logging
+    same "$(<allocator.log)" started
 }
 
 @test "a pool's calls count and its refills do not, while net and peak follow the heap" {

@@ -11,8 +11,10 @@
 #include "runtime/config.h"
 #include "runtime/lock.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -20,7 +22,7 @@
  * is a pool, whose later calls would not be seen. */
 enum { WRAPPER_OVERHEAD = 16 << 10 };
 
-enum { LARGEST_TRIAL = 4 << 20, TRIAL_REFUSED = 99, POLL_NS = 100000, MOST_POLLS = 10000 };
+enum { LARGEST_TRIAL = 4 << 20, TRIAL_REFUSED = 99, TRIAL_SECONDS = 2 };
 
 struct watch {
     struct hook hook;
@@ -127,18 +129,31 @@ static void make_trial_calls(const struct survey *survey)
         }
 }
 
-/* The copy counts only in its own memory, prints nothing, and leaves no core file. */
-static __attribute__((noreturn)) void run_trial(const struct survey *survey)
+/* Keeps the copy from printing, opening files, leaving a core file, or running on for ever. An allocator that
+ * cannot run this early, or without a file, may crash or hang, which shows nothing. */
+static bool confine_copy(void)
 {
     for (int fd = 0; fd <= 2; fd++)
         SYS(close, fd);
+    SYS(prlimit64, 0, RLIMIT_NOFILE, &(struct rlimit){0}, NULL);
     SYS(prctl, PR_SET_DUMPABLE, 0);
+    const struct sigevent end = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    const struct itimerspec limit = {.it_value.tv_sec = TRIAL_SECONDS};
+    int timer = 0;
+    return SYS(timer_create, CLOCK_MONOTONIC, &end, &timer) == 0 &&
+           SYS(timer_settime, timer, 0, &limit, NULL) == 0;
+}
+
+/* The copy counts only in its own memory. */
+static __attribute__((noreturn)) void run_trial(const struct survey *survey)
+{
     config = (struct config){0};
     tls = (struct tls){.fast = &counters_idle};
     lock_reset();
     threads_reset();
     threads_attach(NULL);
-    make_trial_calls(survey);
+    if (confine_copy())
+        make_trial_calls(survey);
     for (;;)
         SYS(exit_group, fault_invalidates_counts() ? TRIAL_REFUSED : 0);
 }
@@ -149,16 +164,12 @@ void rust_try(const struct survey *survey)
     if (!can_be_watched(survey) || config.pools || fault_invalidates_counts())
         return;
     const uint64_t mask = signals_block();
-    const long copy = SYS(clone, 0); /* which sends no SIGCHLD */
+    const long copy = SYS(clone, CLONE_UNTRACED); /* which sends no SIGCHLD, and which debuggers do not see */
     if (copy == 0)
         run_trial(survey);
-    /* An allocator that cannot run this early may crash or hang, which shows nothing. */
     int status = 0;
-    for (size_t polls = 0; copy > 0 && SYS(wait4, copy, &status, WNOHANG | __WCLONE) == 0; polls++) {
-        if (polls == MOST_POLLS)
-            SYS(kill, copy, SIGKILL);
-        SYS(nanosleep, &(struct timespec){.tv_nsec = POLL_NS}, NULL);
-    }
+    if (copy > 0)
+        SYS(wait4, copy, &status, __WCLONE);
     signals_restore(mask);
     if (WIFEXITED(status) && WEXITSTATUS(status) == TRIAL_REFUSED)
         fault_set(FAULT_UNCOUNTED, refusal_for(survey));
