@@ -18,10 +18,10 @@ enum {
     SIZES_LONG_ID = UINT32_MAX >> SIZES_ID_SHIFT, /* stands for an id of this or more, in LAYER_LONG_ID */
 };
 
-/* A layer is a separate shadow map of the same addresses. Sizes and long ids have four each, one for each
- * 8-byte offset within a cell's 32 bytes, for allocators whose blocks are closer together than glibc's. A
- * layer in which no block starts is never mapped. */
-enum layer { LAYER_SIZE = 0, LAYER_LONG_ID = 4, LAYER_BLOCK_INDEX = 8 };
+/* A layer is a separate shadow map of the same addresses. Sizes, long ids and slack have four each, one for
+ * each 8-byte offset within a cell's 32 bytes, for allocators whose blocks are closer together than glibc's.
+ * A layer in which no block starts is never mapped. */
+enum layer { LAYER_SIZE = 0, LAYER_LONG_ID = 4, LAYER_BLOCK_INDEX = 8, LAYER_SLACK = 12 };
 
 _Static_assert(1 << SIZES_CELL_SHIFT <= 4 * sizeof(size_t),
                "two of glibc's smallest blocks would share a cell: lower SIZES_CELL_SHIFT");

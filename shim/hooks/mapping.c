@@ -6,6 +6,7 @@
 #include "hooks/event.h"
 #include "patch/patch.h"
 #include "runtime/address_space.h"
+#include "runtime/lock.h"
 #include "runtime/next.h"
 #include "waste/own_mappings.h"
 
@@ -47,12 +48,10 @@ static void count_mapped(size_t size)
 }
 
 /* The program's mappings may hold pointers to blocks. So may those of a pool, which are not counted. */
-static void add_roots(const void *pages, size_t size, int protection, int flags, uintptr_t caller)
+static bool maps_roots(uintptr_t caller, int flags)
 {
-    if (UNLIKELY(config.waste) && pages != MAP_FAILED &&
-        !(tls.mode & (MODE_PRIVATE | MODE_NESTED | MODE_FORWARDED)) &&
-        !allocator_code_contains(caller, flags))
-        own_mappings_add(pages, size, !(flags & MAP_ANONYMOUS || protection & PROT_WRITE));
+    return UNLIKELY(config.waste) && !(tls.mode & (MODE_PRIVATE | MODE_NESTED | MODE_FORWARDED)) &&
+           !allocator_code_contains(caller, flags);
 }
 
 static void note_mmap(const void *pages, size_t size, int protection, int flags, uintptr_t caller)
@@ -62,18 +61,24 @@ static void note_mmap(const void *pages, size_t size, int protection, int flags,
         if (!(protection & PROT_READ))
             waste_protected(pages, size);
     }
-    add_roots(pages, size, protection, flags, caller);
+    if (pages != MAP_FAILED && maps_roots(caller, flags))
+        own_mappings_add(pages, size, !(flags & MAP_ANONYMOUS || protection & PROT_WRITE));
     if (!(flags & MAP_ANONYMOUS))
         STORE_RELEASE(has_mapped_file, true);
     else if (pages != MAP_FAILED && is_from_program(caller, flags))
         count_mapped(size);
 }
 
-static void note_mremap(const void *old, const void *pages, size_t old_size, size_t size, uintptr_t caller)
+static void move_roots(const void *old, const void *pages, size_t old_size, size_t size)
 {
-    if (UNLIKELY(config.waste) && pages != MAP_FAILED)
-        own_mappings_remove(old, old_size);
-    add_roots(pages, size, PROT_WRITE, 0, caller);
+    if (pages == MAP_FAILED)
+        return;
+    own_mappings_remove(old, old_size);
+    own_mappings_add(pages, size, false);
+}
+
+static void note_mremap(const void *pages, size_t old_size, size_t size, uintptr_t caller)
+{
     if (pages != MAP_FAILED && size > old_size && is_from_program(caller, 0) &&
         !(LOAD_ACQUIRE(has_mapped_file) && address_space_has_file_at((uintptr_t)pages)))
         count_mapped(size - old_size);
@@ -81,11 +86,14 @@ static void note_mremap(const void *old, const void *pages, size_t old_size, siz
 
 void mapping_count_system_call(long number, const long *arguments, long result, uintptr_t caller)
 {
-    if (next.mmap && number == SYS_mmap)
-        note_mmap((const void *)result, (size_t)arguments[1], (int)arguments[2], (int)arguments[3], caller);
-    else if (next.mmap && number == SYS_mremap)
-        note_mremap((const void *)arguments[0], (const void *)result, (size_t)arguments[1],
-                    (size_t)arguments[2], caller);
+    const void *pages = (const void *)result;
+    if (next.mmap && number == SYS_mmap) {
+        note_mmap(pages, (size_t)arguments[1], (int)arguments[2], (int)arguments[3], caller);
+    } else if (next.mmap && number == SYS_mremap) {
+        if (maps_roots(caller, 0))
+            move_roots((const void *)arguments[0], pages, (size_t)arguments[1], (size_t)arguments[2]);
+        note_mremap(pages, (size_t)arguments[1], (size_t)arguments[2], caller);
+    }
 }
 
 /* Finds the real functions, and returns whether that was possible. Finding them allocates, so it has to wait
@@ -120,6 +128,23 @@ static void *count_mmap(void *address, size_t size, int protection, int flags, i
     return pages;
 }
 
+struct remapping {
+    void *old;
+    size_t old_size, size;
+    int flags;
+    void *wanted, *pages;
+    int error;
+};
+
+/* Under the lock, so that neither the search for leaks nor another thread's mmap comes between the steps. */
+static void remap_roots(void *arg)
+{
+    struct remapping *call = arg;
+    call->pages = next.mremap(call->old, call->old_size, call->size, call->flags, call->wanted);
+    call->error = errno;
+    move_roots(call->old, call->pages, call->old_size, call->size);
+}
+
 static void *count_mremap(void *old, size_t old_size, size_t size, int flags, ...)
 {
     va_list rest;
@@ -129,11 +154,27 @@ static void *count_mremap(void *old, size_t old_size, size_t size, int flags, ..
     if (!prepare())
         return address_or_failure(
             SYS(mremap, old, old_size, size, flags, flags & MREMAP_FIXED ? wanted : NULL));
-    const struct mode_saved saved = enter_next();
-    void *pages = next.mremap(old, old_size, size, flags, wanted);
-    mode_leave(saved);
-    note_mremap(old, pages, old_size, size, CALLER);
-    return pages;
+    struct remapping call = {old, old_size, size, flags, wanted, NULL, 0};
+    if (maps_roots(CALLER, 0)) {
+        lock_run(remap_roots, &call);
+        errno = call.error;
+    } else {
+        const struct mode_saved saved = enter_next();
+        call.pages = next.mremap(old, old_size, size, flags, wanted);
+        mode_leave(saved);
+    }
+    note_mremap(call.pages, old_size, size, CALLER);
+    return call.pages;
+}
+
+static void note_break_moved(const char *old_end, intptr_t increment, uintptr_t caller)
+{
+    if (increment > 0 && maps_roots(caller, 0))
+        own_mappings_add(old_end, (size_t)increment, false);
+    if (increment < 0 && UNLIKELY(config.waste))
+        own_mappings_remove(old_end + increment, (size_t)-increment);
+    if (increment > 0 && is_from_program(caller, 0))
+        count_mapped((size_t)increment);
 }
 
 extern void *__sbrk(intptr_t increment); // NOLINT(bugprone-reserved-identifier): libc's other name for sbrk
@@ -143,10 +184,8 @@ static void *count_sbrk(intptr_t increment)
     if (!prepare())
         return __sbrk(increment);
     void *old_end = next.sbrk(increment);
-    if (increment > 0)
-        add_roots(old_end, (size_t)increment, PROT_WRITE, 0, CALLER);
-    if (increment > 0 && old_end != MAP_FAILED && is_from_program(CALLER, 0))
-        count_mapped((size_t)increment);
+    if (old_end != MAP_FAILED)
+        note_break_moved(old_end, increment, CALLER);
     return old_end;
 }
 
@@ -161,8 +200,8 @@ EXPORT int brk(void *end)
     if (!prepare())
         return __sbrk(increment) == MAP_FAILED ? -1 : 0;
     const int result = next.brk(end);
-    if (result == 0 && increment > 0 && is_from_program(CALLER, 0))
-        count_mapped((size_t)increment);
+    if (result == 0)
+        note_break_moved((const char *)end - increment, increment, CALLER);
     return result;
 }
 

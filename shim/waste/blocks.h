@@ -9,7 +9,7 @@ enum {
     BLOCK_IS_ORIGINAL = 1, /* it has been copied, so the thread that frees the copy may read it */
     BLOCK_IS_GUARDED = 2,  /* some of it cannot be read, as after mprotect */
     BLOCK_IS_REACHED = 4,  /* by the search for leaks */
-    BLOCK_USES_SLACK = 8,  /* the program asked for its usable size, and may fill all of that */
+    BLOCK_USES_SLACK = 8,  /* see waste/slack.h */
 };
 
 /* What a memcpy into a new block took from another block. */

@@ -5,6 +5,7 @@
 #include "runtime/address_space.h"
 #include "runtime/next.h"
 #include "waste/own_mappings.h"
+#include "waste/slack.h"
 #include "waste/waste.h"
 
 #include <dlfcn.h>
@@ -77,10 +78,9 @@ static void *replace_shmat(void *id, const void *wanted, size_t flags, size_t fo
 
 static void *replace_malloc_usable_size(void *start, const void *second, size_t third, size_t fourth)
 {
-    struct block *block = blocks_find((uintptr_t)start);
-    if (block)
-        __atomic_or_fetch(&block->flags, BLOCK_USES_SLACK, __ATOMIC_RELAXED);
-    return real_malloc_usable_size(start, second, third, fourth);
+    void *usable = real_malloc_usable_size(start, second, third, fourth);
+    slack_note(start, (size_t)usable);
+    return usable;
 }
 
 static const struct {

@@ -9,6 +9,7 @@
 #include "waste/evidence.h"
 #include "waste/other_threads.h"
 #include "waste/roots.h"
+#include "waste/slack.h"
 #include "waste/waste.h"
 
 #include <errno.h>
@@ -90,9 +91,7 @@ static void scan_pending(void)
     while (search.pending_count > 0) {
         const struct block *block = search.pending[--search.pending_count];
         const char *start = LOAD_ACQUIRE(block->start);
-        /* glibc rounds a size up to 8 more than a multiple of 16, and to at least 24. */
-        const size_t asked = block_size(block), usable = asked < 24 ? 24 : ((asked + 7) & -(size_t)16) + 8;
-        const size_t size = block->flags & BLOCK_USES_SLACK ? usable : asked;
+        const size_t asked = block_size(block), size = slack_known_size(block);
         const bool leaves_page =
             ((uintptr_t)start + asked - 1) >> PAGE_SHIFT != ((uintptr_t)start + size - 1) >> PAGE_SHIFT;
         if (start && (block->flags & BLOCK_IS_GUARDED || size >= SPARSE_SIZE || leaves_page))
@@ -168,7 +167,7 @@ static void each_block(void (*visit)(struct block *))
 static bool is_any_block_moving(void)
 {
     for (const struct thread *thread = threads_first(); thread; thread = thread->next)
-        if (thread->waste && thread->waste->ending)
+        if (thread->waste && (thread->waste->ending || thread->waste->is_between))
             return true;
     return false;
 }

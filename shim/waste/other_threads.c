@@ -10,8 +10,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -24,7 +27,7 @@ static struct {
     long tasks;    /* a descriptor of its /proc/self/task */
     void (*job)(void *);
     void *arg;
-    bool has_found_more, is_done;
+    bool is_alone, has_found_more, is_done;
     struct cpu_thread thread; /* the one that was read last */
 } stop;
 
@@ -36,7 +39,7 @@ static bool has_ended(long tid)
     return SYS(process_vm_readv, tid, &range, 1, &range, 1) == -ESRCH;
 }
 
-/* Returns false if a visit did, or the list cannot be read. */
+/* Visits the other threads that have not ended. Returns false if a visit did, or the list cannot be read. */
 static bool each_tid(bool (*visit)(long tid, void *), void *arg)
 {
     _Alignas(struct dirent64) char entries[4096];
@@ -50,6 +53,21 @@ static bool each_tid(bool (*visit)(long tid, void *), void *arg)
                 return false;
         }
     return length == 0;
+}
+
+/* The ids in the list mean something else if /proc, or the helper, is in another PID namespace. */
+static bool has_callers_ids(void)
+{
+    char name[24] = "";
+    text_append_number(name, sizeof name, (uint64_t)stop.tid, 10, 1);
+    return SYS(faccessat, stop.tasks, name, F_OK) != -ENOENT && !has_ended(stop.tid);
+}
+
+/* The folder has two links, and one more for each thread. */
+static bool lists_one_thread(void)
+{
+    struct stat status;
+    return SYS(fstat, stop.tasks, &status) == 0 && status.st_nlink == 3;
 }
 
 static bool is_absent(long tid, void *unused)
@@ -74,9 +92,12 @@ static bool interrupt_unless_stopped(long tid, void *unused)
 static int run_helper(void *unused)
 {
     (void)unused;
+    /* A process that is killed cannot be waited for while its threads are traced. */
+    SYS(prctl, PR_SET_PDEATHSIG, SIGKILL);
+    SYS(prlimit64, 0, RLIMIT_CORE, &(struct rlimit){0}, NULL);
     for (size_t polls = 0; polls < MOST_POLLS && !stop.is_done; polls++) {
         stop.has_found_more = false;
-        if (!each_tid(interrupt_unless_stopped, NULL))
+        if (!has_callers_ids() || !each_tid(interrupt_unless_stopped, NULL))
             break;
         if (stop.has_found_more) {
             SYS(nanosleep, &(struct timespec){.tv_nsec = POLL_NS}, NULL);
@@ -115,8 +136,8 @@ bool other_threads_stop_for(void (*job)(void *), void *arg)
     stop.arg = arg;
     if (stop.tasks < 0)
         return false;
-    stop.is_done = each_tid(is_absent, NULL);
-    if (stop.is_done)
+    stop.is_done = stop.is_alone = lists_one_thread() || (has_callers_ids() && each_tid(is_absent, NULL));
+    if (stop.is_alone)
         job(arg);
     else
         run_in_helper();
@@ -137,5 +158,5 @@ static bool visit_stopped(long tid, void *arg)
 
 bool other_threads_each(bool (*visit)(const struct cpu_thread *thread, bool is_main, void *arg), void *arg)
 {
-    return each_tid(visit_stopped, &(struct visit){visit, arg});
+    return stop.is_alone || each_tid(visit_stopped, &(struct visit){visit, arg});
 }

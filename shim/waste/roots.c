@@ -51,12 +51,22 @@ struct visit {
     size_t tls_size; /* at least that of a thread's static TLS */
 };
 
+/* A thread may have been stopped in dlclose, after it has unmapped the module. */
+static const Elf64_Phdr *segments_of(const struct module *module, size_t *count)
+{
+    struct mapping mapping;
+    const bool is_mapped = module->map && modules_find_mapping((uintptr_t)module->map->l_ld, &mapping) &&
+                           address_is_readable(mapping.start);
+    *count = 0;
+    return is_mapped ? modules_program_headers(module->map, count) : NULL;
+}
+
 static size_t static_tls_size(void)
 {
     size_t size = TLS_SURPLUS;
     for (const struct module *module = modules_first(); module; module = module->next) {
-        size_t count = 0;
-        const Elf64_Phdr *segments = module->map ? modules_program_headers(module->map, &count) : NULL;
+        size_t count;
+        const Elf64_Phdr *segments = segments_of(module, &count);
         for (size_t i = 0; i < count; i++)
             size += segments[i].p_type == PT_TLS ? segments[i].p_memsz + segments[i].p_align : 0;
     }
@@ -100,12 +110,12 @@ static void visit_modules(const struct visit *visit, const struct link_map *allo
 {
     const struct link_map *shim = module_at((uintptr_t)visit_modules), *libc = libc_module();
     for (const struct module *module = modules_first(); module; module = module->next) {
-        if (!module->map || module->map == shim || module->map == allocator)
+        if (module->map == shim || module->map == allocator)
             continue;
         const bool lists_threads =
             module->bias == _r_debug.r_ldbase || text_starts_with(base_name(module->path), "libpthread");
         size_t count;
-        const Elf64_Phdr *segments = modules_program_headers(module->map, &count);
+        const Elf64_Phdr *segments = segments_of(module, &count);
         for (size_t i = 0; i < count; i++) {
             if (segments[i].p_type != PT_LOAD || !(segments[i].p_flags & PF_W))
                 continue;
@@ -149,6 +159,21 @@ NOINLINE void roots_capture_caller(void)
     caller_is_main = SYS(gettid) == SYS(getpid);
 }
 
+/* The vector that points at a thread's dynamic TLS has entries of two words, and its length two words before
+ * it. The loader maps the main thread's for itself, so nothing else leads to the blocks that a forked child
+ * has inherited there. */
+static void visit_tls_vector(const struct visit *visit, uintptr_t descriptor)
+{
+#ifdef __x86_64__
+    const uintptr_t place = descriptor + sizeof place;
+#else
+    const uintptr_t place = descriptor + ((uintptr_t)__builtin_thread_pointer() - (uintptr_t)pthread_self());
+#endif
+    const uintptr_t *vector = *(const uintptr_t *const *)place;
+    if (address_is_readable((uintptr_t)(vector - 2)))
+        visit->range((uintptr_t)vector, (uintptr_t)(vector + 2 * (vector[-2] + 1)), false);
+}
+
 /* If a thread is running on some other stack than its own, all of its own is visited. */
 static bool visit_thread(const struct cpu_thread *thread, bool is_main, void *arg)
 {
@@ -156,6 +181,8 @@ static bool visit_thread(const struct cpu_thread *thread, bool is_main, void *ar
     const uintptr_t descriptor = thread->descriptor, live = thread->live_stack;
     visit->range((uintptr_t)thread->registers, (uintptr_t)thread->registers + thread->size, false);
     visit_descriptor(visit, descriptor);
+    if (is_main)
+        visit_tls_vector(visit, descriptor);
     /* Reading /proc takes longer with each thread, and most stacks are shallow enough to need no bounds. */
     struct address_range stack = {.start = live};
     if ((is_main || descriptor - live > visit->tls_size + SHALLOW_STACK) &&

@@ -8,6 +8,7 @@
 #include "stacks/tracer.h"
 #include "waste/contents.h"
 #include "waste/evidence.h"
+#include "waste/slack.h"
 
 enum {
     BULK_FREES = 4, /* in a row, before this one */
@@ -171,19 +172,28 @@ void waste_protected(const void *start, size_t length)
     }
 }
 
+/* The search for leaks may stop the thread at any instruction. */
+INLINE void set_between(struct waste_thread *state, bool is_between)
+{
+    SIGNAL_FENCE();
+    if (LIKELY(state))
+        state->is_between = is_between;
+    SIGNAL_FENCE();
+}
+
 void waste_forget(struct thread *thread, const void *key, size_t size)
 {
     wait_if_stopped();
-    struct block *block = blocks_remove(address_of(key), size, is_dense(key));
-    if (UNLIKELY(!block))
-        return;
-    /* If another block is still ending, this is a signal handler, or one has jumped out of a free. */
     struct waste_thread *state = state_of(thread);
+    set_between(state, true);
+    struct block *block = blocks_remove(address_of(key), size, is_dense(key));
+    /* If another block is still ending, this is a signal handler, or one has jumped out of a free. */
     struct block *dropped = block;
-    if (LIKELY(state)) {
+    if (LIKELY(block && state)) {
         dropped = state->ending;
         state->ending = block;
     }
+    set_between(state, false);
     if (UNLIKELY(dropped))
         blocks_release(dropped, NULL, NULL);
 }
@@ -355,7 +365,7 @@ void waste_reallocated(struct thread *thread, const void *old_key, const void *b
         state->newest = NULL;
     struct block *fresh = block ? state->newest : NULL;
     if (fresh && UNLIKELY(old->flags & BLOCK_USES_SLACK))
-        __atomic_or_fetch(&fresh->flags, BLOCK_USES_SLACK, __ATOMIC_RELAXED);
+        slack_carry_over(old, fresh);
     if (fresh && site && fresh->site && block_size(fresh) > block_size(old))
         count_growth(state, tracer, site, old);
     blocks_release(old, &state->blocks, &state->copies);
@@ -364,9 +374,11 @@ void waste_reallocated(struct thread *thread, const void *old_key, const void *b
 
 void waste_restore(struct thread *thread, const void *key)
 {
+    set_between(thread->waste, true);
     struct block *block = take_ending(thread->waste, key);
     if (block)
         blocks_restore(block, is_dense(key));
+    set_between(thread->waste, false);
 }
 
 bool waste_stop(void)

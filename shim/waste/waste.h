@@ -11,6 +11,7 @@ enum { WASTE_RECENT_BLOCKS = 64 };
 struct waste_thread {
     struct block *newest; /* the last block that the thread allocated, which may have been freed; or NULL */
     struct block *ending; /* the block that is being freed or reallocated, or NULL */
+    bool is_between;      /* a live block may be neither in the index nor `ending` */
     size_t frees_in_a_row;
     uint32_t last_site, last_serial; /* of the block that it freed last, if that had a copy */
     struct record_pool blocks, copies;

@@ -116,7 +116,7 @@ findings() {
 
 @test "other threads keep blocks in their results, registers and reallocs, but not in the dead part of a stack" {
     compile threads "$SOURCES/threads.c" -Wl,-z,now
-    for way in unjoined register realloc idle; do
+    for way in unjoined register realloc idle mremap{,,} dlclose{,,,,}; do
         waste ./threads $way
         same "$way $(findings | grep '"leak"')" "$way "'["lose","leak",1,10]'
     done
@@ -139,6 +139,19 @@ int main(int count, char **words) {
     allocdiff show --format json run.dump >run.json
     has "$(jq -c .notes run.json)" 'threads was not searched for leaks'
     same "$(findings)" '["allocate_deep_in_stack","unused",1,20]'
+}
+
+@test "with the /proc of another PID namespace, only a process of one thread is searched" {
+    unshare -rpf true || skip 'there are no user namespaces'
+    compile threads "$SOURCES/threads.c"
+    local preload=(unshare -rpf env COUNTALLOC_OUT=run.dump COUNTALLOC_STACKS=waste LD_PRELOAD="$SHIM")
+    "${preload[@]}" ./threads register
+    allocdiff show --format json run.dump >run.json
+    has "$(jq -c .notes run.json)" 'threads was not searched for leaks'
+    rm run.dump
+    "${preload[@]}" "$PROGRAM" leak
+    allocdiff show --format json run.dump >run.json
+    same "$(findings)" '["leak","leak",100,2400]'
 }
 
 @test "a static tcmalloc has no leak of its own, and mi_heap_destroy frees its heap's blocks" {
@@ -187,6 +200,61 @@ C
     compile slack slack.c -O0 -w
     waste ./slack
     same "$(findings | grep '"leak"')" $'["chained","leak",4,128]\n["stale","leak",1,100]'
+}
+
+@test "slack is as long as the allocator says, and is kept by a realloc that stays within it" {
+    cat >slack.c <<'C'
+#include <malloc.h>
+void **small, **large, **grown;
+void **fill_last_word(void **block) { block[malloc_usable_size(block) / 8 - 1] = calloc(1, 1); return block; }
+void kept(void) {
+    small = fill_last_word(malloc(130)), large = fill_last_word(malloc(200000));
+    grown = realloc(fill_last_word(malloc(137)), 140);
+}
+void lost(void) { calloc(1, 5); }
+int main(void) { kept(), lost(); }
+C
+    for allocator in -lc -ljemalloc -l:libjemalloc_pic.a; do
+        compile slack slack.c -O0 -w $allocator -lm
+        waste ./slack
+        same "$allocator $(findings | grep '"leak"')" "$allocator "'["lost","leak",1,5]'
+    done
+}
+
+@test "memory from brk holds pointers until it is given back" {
+    cat >break.c <<'C'
+#include <stdlib.h>
+#include <unistd.h>
+void **volatile first;
+void kept(void) { void **own = sbrk(0); brk(own + 512); *own = calloc(1, 1); }
+void lost(void) { sbrk(1 << 20), sbrk(-(1 << 20)); for (int i = 0; i < 4; i++) *(first = calloc(1, 100000)) = first; first = 0; }
+int main(void) { free(malloc(1)), kept(), lost(); }
+C
+    compile break break.c -O0
+    waste ./break
+    same "$(findings | grep '"leak"')" '["lost","leak",4,400000]'
+}
+
+@test "a forked child keeps a block in the thread-local storage of a library that its parent loaded" {
+    echo '__thread void *slot; void keep(void *block) { slot = block; }' >library.c
+    cat >host.c <<'C'
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+void (*keep)(void *);
+void child(void) { keep(calloc(1, 20)), calloc(1, 30); }
+int main(int count, char **paths) {
+    while (*++paths) (keep = dlsym(dlopen(*paths, RTLD_NOW), "keep"))(NULL);
+    if (fork() == 0) child();
+    wait(NULL);
+}
+C
+    compile 0.so library.c -shared -fPIC
+    tee {1..9}.so <0.so >/dev/null
+    compile host host.c -O0 -w
+    waste ./host ./*.so
+    same "$(findings | grep '"leak"')" '["child","leak",1,30]'
 }
 
 @test "a process that did not exit has no leaks, and a note says that none were looked for" {

@@ -8,8 +8,10 @@
 #include "hooks/allocators/destroyed_heaps.h"
 #include "hooks/allocators/entry_hooks.h"
 #include "hooks/allocators/unknown_entries.h"
+#include "hooks/allocators/usable_size.h"
 #include "hooks/mapping.h"
 #include "process/allocator.h"
+#include "runtime/config.h"
 #include "runtime/next.h"
 #include "waste/leaks.h"
 
@@ -85,6 +87,12 @@ static void bypass_hook(uintptr_t address, void *original)
             next.operators[i] = original;
 }
 
+/* Returns true only the first time that it is given an address. */
+static bool claim(const struct symbol *symbol)
+{
+    return !table_find(&hooked, symbol->address, 1) && table_put(&hooked, symbol->address, 1, &hooked);
+}
+
 static const char *hook_entry_point(struct hooking *hooking, const struct symbol *symbol)
 {
     const struct survey *survey = hooking->survey;
@@ -92,7 +100,7 @@ static const char *hook_entry_point(struct hooking *hooking, const struct symbol
     if (!entry_point_find(symbol->name, survey->prefix, &point) || !(point.family & hooking->families))
         return NULL;
     hooking->hooked_operator |= point.family == FAMILY_OPERATORS;
-    if (table_find(&hooked, symbol->address, 1) || !table_put(&hooked, symbol->address, 1, hooking))
+    if (!claim(symbol))
         return NULL;
     if (point.action == ENTRY_SLOW_PATH)
         return unknown_entries_watch_slow_path(symbol, survey->module);
@@ -117,6 +125,8 @@ static void consider(const struct symbol *symbol, void *arg)
     const struct survey *survey = hooking->survey;
     if (survey->families && entry_point_is_allocator_code(symbol->name))
         allocator_code_add_function(survey->module, symbol);
+    if (config.waste && usable_size_is_told_by(symbol) && claim(symbol))
+        usable_size_watch(symbol);
     const char *refusal = hook_entry_point(hooking, symbol);
     if (!refusal && survey->families & FAMILY_TCMALLOC && survey->module->is_program)
         refusal = mapping_take_over(symbol);
@@ -131,8 +141,7 @@ static void consider_unknown(const struct symbol *symbol, void *arg)
     struct hooking *hooking = arg;
     const bool is_internal =
         (symbol->is_local && hooking->survey->has_global_entry_point) || strchr(symbol->name, '.');
-    if (!is_internal && entry_point_suspect(symbol->name) & hooking->families &&
-        !table_find(&hooked, symbol->address, 1) && table_put(&hooked, symbol->address, 1, hooking))
+    if (!is_internal && entry_point_suspect(symbol->name) & hooking->families && claim(symbol))
         unknown_entries_watch(symbol, hooking->survey->module);
 }
 
