@@ -178,6 +178,15 @@ static struct error *end_late_run(const struct command *command)
                      living.count > 0 ? process_list_text(&living) : command->arguments[0], command->timeout);
 }
 
+/* A shell ends at once on a signal, while a compiler that it started still removes its temporary files. */
+static void await_group(pid_t group)
+{
+    const double deadline = monotonic_seconds() + 0.5;
+    while (kill(-group, 0) == 0 && monotonic_seconds() < deadline)
+        if (waitpid(-group, NULL, WNOHANG) <= 0)
+            sleep_until(monotonic_seconds() + 0.01);
+}
+
 /* Waits for the command, and then for its descendants if the caller asked for that. */
 static struct error *await_all(const struct command *command, pid_t pid, int *status)
 {
@@ -187,6 +196,7 @@ static struct error *await_all(const struct command *command, pid_t pid, int *st
     if (!in_time)
         return end_late_run(command);
     if (command->background && stop_signal) {
+        await_group(pid);
         kill(-pid, SIGKILL);
         process_tree_kill(&left_running);
     }

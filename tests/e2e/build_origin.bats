@@ -68,3 +68,14 @@ double() {
     run -1 allocdiff "${GIT[@]}" --build "sleep 0.3; { echo \"in \$TMPDIR\" >>'$log'; } 2>/dev/null; make" -- ./prog
     same "$(xargs <"$log")" "$(xargs <<<"in ${TMPDIR:-} in ${TMPDIR:-}")"
 }
+
+@test "an interrupted build has time to remove its temporary files" {
+    double
+    local file=$BATS_TEST_TMPDIR/temporary
+    allocdiff "${GIT[@]}" --build "sh -c 'trap \"sleep 0.05; rm $file; exit\" TERM; touch $file; sleep 20 & wait'; make" \
+        -- ./prog 2>/dev/null 3>&- &
+    await test -e "$file"
+    kill -TERM $!
+    wait $! || true
+    [[ ! -e $file ]]
+}
