@@ -298,3 +298,15 @@ rename_api() {
     judge 1 HEAD
     same "$(windows_where .regressed)" test_small
 }
+
+@test "same tests: an old test that fails for a full disk is not excused as one that the new code fails" {
+    local small=(unshare --user --map-root-user --mount sh -c 'mount -t tmpfs -o size=5m none "$TMPDIR" && exec "$@"' -)
+    "${small[@]}" true || skip "this host allows no mount namespace"
+    sed -i 's|^    assert(make_items(3) == 3);|&\n    assert(system("head -c 3000000 /dev/zero >out") == 0);|
+        1a #include <stdlib.h>' library_test.c
+    commit
+    sed -i 's/make_items(3) == 3/make_items(0) == 0/; s/3000000/1/' library_test.c
+    sed -i 's/count \* BLOCKS_PER_ITEM/count + (count == 3)/' library.c
+    run -2 "${small[@]}" allocdiff git HEAD --runs 1 --tests='test_*' --build "$BUILD_SUITE" -- ./suite
+    has "$output" 'disk'
+}

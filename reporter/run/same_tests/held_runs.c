@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "run/same_tests/renames.h"
 
+#include <sys/statvfs.h>
+
 bool window_has_failed(const struct window *window)
 {
     return window && window->test && window->test->has_failed;
@@ -166,6 +168,18 @@ static struct error *record_third(const struct held_runs *plan, struct recorder 
     return ab_side_record(&recorder, session, &third, HEAD, round, recording);
 }
 
+/* Only a failure that the code may have caused leads to the rules for tests that cannot be held. */
+static struct error *check_disk(const char *folder)
+{
+    enum { LEAST_FREE_BYTES = 256 << 10 };
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 && disk.f_blocks > 0 &&
+                   disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES
+               ? error_new("base's tests failed on head's code while the disk was full; set TMPDIR to a "
+                           "larger disk")
+               : NULL;
+}
+
 static struct error *record_first(struct held_runs *plan, const struct recorder *recorder,
                                   const struct ab_session *session, enum side side, size_t round,
                                   struct recording *recording)
@@ -188,6 +202,8 @@ static struct error *record_first(struct held_runs *plan, const struct recorder 
     }
     if (third.run)
         choose_held(plan, third.run);
+    if (plan->third_problem || plan->third_has_failures)
+        TRY(check_disk(recorder->scratch));
     find_renames(plan);
     recording->run = join(plan, recording->run, third.run);
     return NULL;
