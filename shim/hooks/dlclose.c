@@ -1,5 +1,6 @@
 /* Wraps dlclose. dlopen is not wrapped, because a wrapper would lose the caller's RUNPATH. */
 #include "hooks/allocators/attach.h"
+#include "hooks/allocators/plugin_operators.h"
 #include "process/startup.h"
 #include "runtime/lock.h"
 #include "runtime/modules.h"
@@ -17,6 +18,7 @@ EXPORT int dlclose(void *library)
 {
     startup_finish();
     allocators_check_unseen();
+    plugin_operators_keep_loaded();
     lock_run(note_closing, &(bool){true});
     const int result = next.dlclose(library);
     lock_run(note_closing, &(bool){false});

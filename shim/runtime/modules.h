@@ -22,9 +22,10 @@ struct module {
     struct symbols *symbols; /* see elf/symbols.h */
     uint32_t id;
     bool is_program;
-    bool is_apart;    /* it is in another namespace than the program, as after dlmopen */
-    bool is_deep;     /* it was loaded with RTLD_DEEPBIND; see hooks/allocators/binding.h */
-    bool is_surveyed; /* it has been searched for allocators since it was last loaded */
+    bool is_apart;     /* it is in another namespace than the program, as after dlmopen */
+    bool is_deep;      /* it was loaded with RTLD_DEEPBIND; see hooks/allocators/binding.h */
+    bool is_surveyed;  /* it has been searched for allocators since it was last loaded */
+    bool must_be_kept; /* see hooks/allocators/plugin_operators.h */
 };
 
 /* Every module seen so far, loaded or not. */

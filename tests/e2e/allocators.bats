@@ -136,6 +136,28 @@ plugin_figures() {
     plugin_figures ./host deep
 }
 
+@test "a plugin's operator new serves later plugins as it does natively, even after a dlclose" {
+    cat >own.cpp <<'END'
+extern "C" void *malloc(unsigned long), free(void *);
+void *operator new(unsigned long size) { return (char *)malloc(size + 16) + 16; }
+void operator delete(void *block) noexcept { free((char *)block - 16); }
+extern "C" void work() { delete[] new char[3]; }
+END
+    # The runtime's new[] calls the first plugin's new.
+    echo 'extern "C" void work() { operator delete[](operator new[](1)); operator delete(operator new[](1), 1); }' >later.cpp
+    echo 'void *dlopen(const char *, int), *dlsym(void *, const char *); int dlclose(void *), atoi(const char *);
+          void *run(const char *path, int flags) { void *plugin = dlopen(path, flags); ((void (*)(void))dlsym(plugin, "work"))(); return plugin; }
+          int main(int count, char **words) { dlclose(run("./own.so", atoi(words[1]))); run("./later.so", 2); }' >host.c
+    compile own.so own.cpp -shared -fPIC -w
+    compile later.so later.cpp -shared -fPIC -w
+    compile host host.c
+    for flags in 2 258; do # RTLD_NOW, and with RTLD_GLOBAL
+        ./host $flags
+        allocdiff run --function work -o a.dump -- ./host $flags
+        same "$(figure a.dump fn:work '[.allocs, .bytes, .netBytes]')" '[3,53,0]'
+    done
+}
+
 @test "a plugin that bypasses the shim in a way that cannot be counted is refused" {
     compile host "$SOURCES/plugin_host.c"
     compile libplugin.so "$SOURCES/plugin.c" -shared -fPIC

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "hooks/allocators/binding.h"
 #include "hooks/allocators/linked.h"
+#include "hooks/allocators/plugin_operators.h"
 #include "hooks/allocators/pools.h"
 #include "hooks/allocators/rust.h"
 #include "patch/loader.h"
@@ -64,23 +65,20 @@ static void check_bypass(const struct module *module)
 static void rebind_opened_modules(void)
 {
     const struct module *opened = NULL;
-    bool has_own_operators = false;
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
         struct module *module = modules_is_vdso(map) ? NULL : modules_find(map);
         if (!module || !is_new(module))
             continue;
         opened = opened ? opened : module;
         module->is_deep = binding_is_deep(module);
-        if (!module->is_deep && binding_replaces_operators(module)) {
-            has_own_operators = true;
-            fault_set(FAULT_OWN_NEW, base_name(module->path));
-        }
+        if (!module->is_deep)
+            plugin_operators_find(module);
     }
     for (const struct module *module = modules_first(); module; module = module->next)
         if (is_new(module) && module->is_deep)
             binding_redirect_deep(module, opened);
-        else if (is_new(module) && has_own_operators && !module->is_apart)
-            binding_restore_operators(module, opened);
+        else if (is_new(module) && !module->is_apart)
+            plugin_operators_bind(module, opened);
 }
 
 static void survey_new_module(struct module *module, struct pass *pass)

@@ -95,28 +95,6 @@ void binding_redirect_deep(const struct module *module, const struct module *ope
         redirect(module, choose_deep, &scope);
 }
 
-static void *choose_operator(const char *name, void *opened)
-{
-    for (size_t i = 0; name[0] == '_' && name[1] == 'Z' && i < OPERATORS; i++)
-        if (strcmp(name, operator_names[i]) == 0)
-            return next_lookup((void *)((const struct module *)opened)->map, name);
-    return NULL;
-}
-
-bool binding_replaces_operators(const struct module *module)
-{
-    /* The C++ runtime's own operators do what the shim's do. One that has since been loaded with RTLD_GLOBAL
-     * would come first without the shim too. */
-    const char *plain_new = operator_names[OPERATOR_Znwm];
-    return !next.operators[OPERATOR_Znwm] && loaded_find_symbol(module, plain_new) &&
-           !loaded_find_symbol(module, "_ZSt15get_new_handlerv") && !next_lookup(RTLD_NEXT, plain_new);
-}
-
-void binding_restore_operators(const struct module *module, const struct module *opened)
-{
-    got_redirect(module, choose_operator, (void *)opened);
-}
-
 static void *choose_internal(const char *name, void *shim)
 {
     const size_t length = strlen("__libc_");

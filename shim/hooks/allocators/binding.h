@@ -14,13 +14,6 @@ bool binding_is_deep(const struct module *module);
  */
 void binding_redirect_deep(const struct module *module, const struct module *opened);
 
-/* Whether this is a plugin that has its own operator new, in a program that started with none. Only
- * the shim's would then hide them. Like the next, call it inside the dlopen. */
-bool binding_replaces_operators(const struct module *module);
-
-/* Points a module that came with such a plugin at the operators that it would have without the shim. */
-void binding_restore_operators(const struct module *module, const struct module *opened);
-
 /* Points a module that imports __libc_malloc or its like at the shim. */
 void binding_redirect_internal_names(const struct module *module);
 
