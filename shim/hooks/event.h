@@ -8,6 +8,7 @@
 #include "runtime/config.h"
 #include "stacks/attribution.h"
 #include "suites/bookkeeping.h"
+#include "waste/endings.h"
 #include "waste/waste.h"
 
 #define FRAME ((const uintptr_t *)__builtin_frame_address(0))

@@ -18,17 +18,20 @@
 typedef void *real_function(void *, const void *, size_t, size_t);
 
 /* X(name, real function, bytes copied). The oldest version of memcpy allows overlap, as memmove does. */
-#define COPYING_FUNCTIONS(X)                          \
-    X(memcpy, memmove, third)                         \
-    X(memmove, memmove, third)                        \
-    X(mempcpy, mempcpy, third)                        \
-    X(__memcpy_chk, __memcpy_chk, third)              \
-    X(__memmove_chk, __memmove_chk, third)            \
-    X(wmemcpy, wmemcpy, sizeof(wchar_t) * third)      \
-    X(strcpy, strcpy, strlen(source) + 1)             \
-    X(stpcpy, stpcpy, strlen(source) + 1)             \
-    X(__strcpy_chk, __strcpy_chk, strlen(source) + 1) \
-    X(strncpy, strncpy, strnlen(source, third))       \
+#define COPYING_FUNCTIONS(X)                                 \
+    X(memcpy, memmove, third)                                \
+    X(memmove, memmove, third)                               \
+    X(mempcpy, mempcpy, third)                               \
+    X(__memcpy_chk, __memcpy_chk, third)                     \
+    X(__memmove_chk, __memmove_chk, third)                   \
+    X(__mempcpy_chk, __mempcpy_chk, third)                   \
+    X(__wmemcpy_chk, __wmemcpy_chk, sizeof(wchar_t) * third) \
+    X(__stpcpy_chk, __stpcpy_chk, strlen(source) + 1)        \
+    X(wmemcpy, wmemcpy, sizeof(wchar_t) * third)             \
+    X(strcpy, strcpy, strlen(source) + 1)                    \
+    X(stpcpy, stpcpy, strlen(source) + 1)                    \
+    X(__strcpy_chk, __strcpy_chk, strlen(source) + 1)        \
+    X(strncpy, strncpy, strnlen(source, third))              \
     X(__strncpy_chk, __strncpy_chk, strnlen(source, third))
 
 #define X(name, real, length)                                                                              \
