@@ -149,7 +149,7 @@ NOINLINE void roots_capture_caller(void)
     walk_from_registers(&walk, depth);
     for (unsigned number = 0; number < REGISTERS; number++) {
         const uintptr_t value = walk.registers.known >> number & 1 ? walk.registers.at[number] : 0;
-        const bool is_saved = walk.registers.unread >> number & 1 && address_is_readable(value);
+        const bool is_saved = value && walk.registers.unread >> number & 1 && address_is_readable(value);
         caller.registers[number] = is_saved ? *(const uintptr_t *)value : value;
     }
     const uintptr_t live = walk.registers.at[REGISTER_SP];

@@ -117,7 +117,7 @@ findings() {
 @test "other threads keep blocks in their results, registers and reallocs, but not in the dead part of a stack" {
     compile threads "$SOURCES/threads.c" -Wl,-z,now
     for way in unjoined register realloc idle mremap{,,} dlclose{,,,,}; do
-        waste ./threads $way
+        waste ./threads "$way"
         same "$way $(findings | grep '"leak"')" "$way "'["lose","leak",1,10]'
     done
 }
