@@ -8,11 +8,8 @@
 #include "run/git/copy.h"
 #include "run/git/repository.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static void find_neighbours_in_commands(struct workspace *workspace)
@@ -51,30 +48,8 @@ struct error *workspace_open(struct workspace *workspace, const struct options *
     return rustc_merging_turn_off(workspace->recorder.scratch);
 }
 
-/* Removing a built tree takes the kernel a while, so each has a process of its own. */
-static void remove_trees(const char *scratch)
-{
-    VECTOR(pid_t) children = {0};
-    DIR *folder = opendir(scratch);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        const pid_t child = entry->d_type == DT_DIR && !strchr(entry->d_name, '.') ? fork() : -1;
-        if (child == 0) {
-            folder_remove(path_resolve(scratch, entry->d_name));
-            _exit(0);
-        }
-        if (child > 0)
-            PUSH(children, child);
-    }
-    if (folder)
-        closedir(folder);
-    EACH(child, children)
-        TEMP_FAILURE_RETRY(waitpid(*child, NULL, 0));
-}
-
 void workspace_close(const struct workspace *workspace)
 {
-    if (workspace->options->build && workspace->run_path.folder)
-        remove_trees(workspace->recorder.scratch);
     if (workspace->run_path.folder)
         folder_remove(workspace->run_path.folder);
     recorder_close(&workspace->recorder);
