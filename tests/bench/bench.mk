@@ -8,8 +8,8 @@ MEASURE := BUILD=$(abspath $(BUILD)) python3 -B
 bench: all $(WORKLOADS) ## time the shim beside memusage, heaptrack and DHAT; ONLY=counting picks a part
 	$(MEASURE) tests/bench/bench.py $(ONLY)
 
-scale: all $(WORKLOADS) ## check that time and memory grow no faster than the job
-	$(MEASURE) tests/bench/scale.py
+scale: all $(WORKLOADS) ## check that time and memory grow no faster than the job; ONLY=gates picks a part
+	$(MEASURE) tests/bench/scale.py $(ONLY)
 
 calibrate: all $(WORKLOADS) ## count false alarms and catches, on flaky counts and on time
 	$(MEASURE) tests/bench/calibrate.py

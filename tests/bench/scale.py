@@ -2,10 +2,13 @@
 import json
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import changes
 from hooks import record_functions
 from measure import ALLOCDIFF, SHIM, WORKLOADS, Cost, finish, measure, shim, target
 from suites import suites_growth
@@ -29,8 +32,8 @@ def clear() -> None:
     Path("run.dump").unlink(missing_ok=True)
 
 
-def least(action: Callable[[], Cost]) -> Cost:
-    return min((action() for _ in range(3)), key=lambda cost: cost.seconds)
+def least(action: Callable[[], Cost], runs: int = 3) -> Cost:
+    return min((action() for _ in range(runs)), key=lambda cost: cost.seconds)
 
 
 def record_and_compare(record: Callable[[int], Cost], size: int) -> tuple[Cost, Cost]:
@@ -38,11 +41,19 @@ def record_and_compare(record: Callable[[int], Cost], size: int) -> tuple[Cost, 
     return recording, least(lambda: measure([*CAP, ALLOCDIFF, "--allow-same-build", "run.dump", "run.dump"], {}))
 
 
+def report_growth(name: str, size: int, before: Cost, after: Cost) -> None:
+    print(f"{size:>10,} {name:24} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
+    target(f"growth, {name}", max(after.seconds / before.seconds, after.megabytes / before.megabytes), MOST_GROWTH)
+
+
 def growth(name: str, record: Callable[[int], Cost], size: int) -> None:
     small, large = record_and_compare(record, size // 10), record_and_compare(record, size)
     for stage, before, after in zip(("record", "compare"), small, large):
-        print(f"{size:>9,} {name:10} {stage:8} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
-        target(f"growth of {stage}, {name}", max(after.seconds / before.seconds, after.megabytes / before.megabytes), MOST_GROWTH)
+        report_growth(f"{name}, {stage}", size, before, after)
+
+
+def gate_growth(name: str, prepare: Callable[[int], changes.Action], size: int) -> None:
+    report_growth(name, size, least(prepare(size // 10)), least(prepare(size), 2))
 
 
 def hundred_megabytes(name: str, record: Callable[[int], Cost], guess: int) -> None:
@@ -67,8 +78,7 @@ def large_budget(size: int) -> None:
         target(f"seconds to check {size:,} {kind}", cost.seconds, 0.5)
 
 
-with tempfile.TemporaryDirectory() as folder:
-    os.chdir(folder)
+def dumps() -> None:
     growth("windows", spread("windows", "1"), 100000)
     growth("stacks", spread("stacks", "1"), 1000000)
     growth("processes", spread("processes", "0"), 5000)
@@ -80,4 +90,21 @@ with tempfile.TemporaryDirectory() as folder:
     large_budget(10000)
     hundred_megabytes("windows", spread("windows", "0"), 300000)
     hundred_megabytes("stacks", spread("stacks", "1"), 2000000)
+
+
+def gates() -> None:
+    gate_growth("moved tests", changes.moved_tests, 20000)
+    gate_growth("distinct stacks", changes.distinct_stacks, 100000)
+    gate_growth("lost blocks", changes.lost_blocks, 10000000)
+    gate_growth("causes in one file", partial(changes.causes, is_renamed=True), 5000)
+    gate_growth("causes in a file each", partial(changes.causes, has_files=True), 5000)
+    gate_growth("edited lines", changes.edited_lines, 10000)
+    gate_growth("commits", changes.commits, 300)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    for part in dumps, gates:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
 finish()

@@ -1,9 +1,9 @@
-/* changing SHAPE N SIDE: one side, 0 or 1, of a comparison in which N things differ. */
+/* changing stacks|list N SIDE: one side, 0 or 1, of a comparison in which N things differ. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATH_DIGITS = 12 };
+enum { DEPTH = 48 };
 
 struct node {
     struct node *next;
@@ -28,20 +28,20 @@ __attribute__((noinline)) static void descend(unsigned long path, int depth, siz
     TURN(0) TURN(1) TURN(2) TURN(3)
 }
 
-/* Links the blocks in the order of their addresses, or in a random one. */
-static void make_list(size_t count, int is_scattered, int is_linked)
+/* Links the blocks in a random order of their addresses. */
+static void make_list(size_t count)
 {
     struct node **nodes = malloc(count * sizeof(struct node *));
     uint64_t random = 88172645463325252U;
     for (size_t i = 0; nodes && i < count; i++) {
         random = random * 6364136223846793005U + 1442695040888963407U;
-        const size_t other = is_scattered ? (random >> 32) % (i + 1) : i;
+        const size_t other = (random >> 32) % (i + 1);
         nodes[i] = other == i ? NULL : nodes[other];
         if (!(nodes[other] = malloc(sizeof(struct node))))
             abort();
     }
     for (size_t i = 0; nodes && i < count; i++) {
-        *nodes[i] = (struct node){is_linked ? root : NULL, {i, i, i}};
+        *nodes[i] = (struct node){root, {i, i, i}};
         root = nodes[i];
     }
     free(nodes);
@@ -52,14 +52,13 @@ int main(int argc, char **argv)
     if (argc != 4)
         return 2;
     const size_t count = strtoul(argv[2], NULL, 10), side = strtoul(argv[3], NULL, 10);
-    if (strcmp(argv[1], "list") == 0 || strcmp(argv[1], "scattered") == 0 || strcmp(argv[1], "loose") == 0) {
-        make_list(count, argv[1][1] != 'i', !side || argv[1][1] != 'o');
+    if (strcmp(argv[1], "list") == 0) {
+        make_list(count);
         if (side)
             root = NULL;
         return 0;
     }
     for (size_t i = 0; i < count; i++)
-        descend(strcmp(argv[1], "flat") == 0 ? i : 2 * i + side,
-                strcmp(argv[1], "deep") == 0 ? 4 * PATH_DIGITS : PATH_DIGITS, 24 + side);
+        descend(2 * i + side, DEPTH, 24 + side);
     return 0;
 }
