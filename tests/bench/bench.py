@@ -9,6 +9,7 @@ from statistics import geometric_mean, median
 
 from hooks import hooks
 from measure import ALLOCDIFF, SOURCES, WORKLOADS, Cost, finish, measure, shim, target
+from projects import project
 from suites import suites
 
 ROUNDS = int(os.environ.get("ROUNDS", "15"))
@@ -89,6 +90,7 @@ def waste() -> None:
         cost = ratios[job, "waste"]
         target(f"waste, {job}", cost.seconds, 3)
         target(f"time of waste, over heaptrack's, {job}", cost.seconds / ratios[job, "heaptrack"].seconds, 1)
+        target(f"time of waste, over DHAT's, {job}", cost.seconds / ratios[job, "DHAT"].seconds, 1 / 20)
         target(f"memory of waste, over that of live stacks, {job}", cost.megabytes / ratios[job, "live"].megabytes, 2)
 
 
@@ -140,7 +142,7 @@ def page() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (counting, stacks, waste, memory, windows, startup, diff, page, hooks, suites)}
+    parts = {part.__name__: part for part in (counting, stacks, waste, memory, windows, startup, diff, page, hooks, suites, project)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         with open("data.json", "wb") as data:

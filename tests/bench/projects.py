@@ -1,22 +1,21 @@
 """Git repositories to measure `allocdiff git` on, and the time that it takes beyond the commands that it runs."""
-import os
 import shutil
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
-from measure import ALLOCDIFF, measure
+from measure import ALLOCDIFF, measure, target
 
 CMAKE_BUILD = "cmake -B b -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_COMPILER_LAUNCHER=ccache && cmake --build b -j2"
 MODULES, TESTS_IN_A_MODULE, DATA_FILES = 10, 100, 400
+ROUNDS = 5
 
-# The log is in ccache's folder, because a build that runs beside another can write nowhere else.
 TIMED = """
 start=$EPOCHREALTIME
 "${@:2}"
 status=$?
-echo "$1 ${start/,/.} ${EPOCHREALTIME/,/.}" >>"$CCACHE_DIR/times"
+echo "$1 ${start/,/.} ${EPOCHREALTIME/,/.}" >>"$0.log"
 exit $status
 """
 
@@ -81,30 +80,36 @@ add_test(NAME suite COMMAND suite)
 
 @dataclass
 class GateTime:
-    total: float
-    builds: float  # during which at least one build ran
+    builds: float
     runs: list[float]
-    compiled: int  # files that ccache did not have
-
-
-def ccache_misses() -> int:
-    lines = subprocess.run(["ccache", "--print-stats"], capture_output=True, text=True, check=True).stdout.splitlines()
-    return int(dict(line.split("\t") for line in lines)["cache_miss"])
+    own: float  # all the rest
 
 
 def time_gate(folder: str, build: str, command: list[str], status: int) -> GateTime:
-    """Judges the work tree against HEAD. CCACHE_DIR must be set."""
-    timed, log = Path("timed").resolve(), Path(os.environ["CCACHE_DIR"], "times")
+    """Judges the work tree against HEAD."""
+    timed, log = Path("timed").resolve(), Path("timed.log")
     timed.write_text(TIMED)
-    log.parent.mkdir(exist_ok=True)
     log.write_text("")
-    misses, start = ccache_misses(), time.time()
-    measure([ALLOCDIFF, "git", "HEAD", "--repo", folder, "--tests", "--build", f"bash '{timed}' build sh -c '{build}'", "--", "bash", str(timed), "run", *command], {}, (status,))
-    total = time.time() - start
-    spans = sorted((float(begin), float(end), kind) for kind, begin, end in map(str.split, log.read_text().splitlines()))
-    builds = last_end = 0.0
-    for begin, end, kind in spans:
-        if kind == "build":
-            builds += max(0, end - max(begin, last_end))
-            last_end = max(last_end, end)
-    return GateTime(total, builds, [end - begin for begin, end, kind in spans if kind == "run"], ccache_misses() - misses)
+    gate = [ALLOCDIFF, "git", "HEAD", "--repo", folder, "--tests", "--build", f"bash '{timed}' build sh -c '{build}'"]
+    total = measure([*gate, "--", "bash", str(timed), "run", *command], {"CCACHE_DIR": str(Path("cache").resolve())}, (status,)).seconds
+    spans = [(kind, float(end) - float(begin)) for kind, begin, end in map(str.split, log.read_text().splitlines())]
+    builds, runs = ([seconds for kind, seconds in spans if kind == wanted] for wanted in ("build", "run"))
+    return GateTime(sum(builds), runs, total - sum(builds) - sum(runs))
+
+
+def warm_gates(status: int) -> list[GateTime]:
+    """The first gate fills the compiler's cache."""
+    return [time_gate("project", CMAKE_BUILD, ["ctest", "--test-dir", "b"], status) for _ in range(1 + ROUNDS)][1:]
+
+
+def project() -> None:
+    print("\nallocdiff git --tests on a CMake project, with a warm ccache")
+    new_repository("project", cmake_project())
+    write("project", {"src/module0.cpp": module_source(0, "lines++;")})
+    target("seconds beyond the builds and the suite's runs", median(gate.own for gate in warm_gates(0)), 1)
+    write("project", {"src/module0.cpp": module_source(0, "const std::string copy = greeting;")})
+    gates = warm_gates(1)
+    target("further runs of each side, if 100 tests rise", max(len(gate.runs) / 2 - 1 for gate in gates), 6)
+    # The first two runs are of the whole suite, and the usual later one is of the tests that rose.
+    beyond = (gate.own + sum(gate.runs[2:]) - 2 * 6 * median(gate.runs[2:]) for gate in gates)
+    target("seconds beyond 6 runs of those tests on each side", median(beyond), 2)

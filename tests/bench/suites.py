@@ -1,10 +1,10 @@
 """The speed, the memory and the dumps of --tests, on a GoogleTest suite of short tests."""
-import shutil
 import subprocess
 from pathlib import Path
 from statistics import median
 
 from measure import ALLOCDIFF, SOURCES, Cost, measure, target
+from projects import new_repository, write
 
 SIZES = (2000, 20000)
 ROUNDS = 7
@@ -16,18 +16,11 @@ def build() -> str:
     return str(Path("many_tests").resolve())
 
 
-def make_repository(suite: str) -> None:
+def make_repository() -> None:
     """A repository whose work tree edits the code and a test file, so that its gate has a third tree."""
-    shutil.rmtree("repository", ignore_errors=True)
-    Path("repository/tests").mkdir(parents=True)
-    Path("repository/suite").symlink_to(suite)
-    files = [Path("repository/code.txt"), Path("repository/tests/data.txt")]
-    for file in files:
-        file.write_text("base\n")
-    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "base"]):
-        subprocess.run(["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", *arguments], cwd="repository", check=True)
-    for file in files:
-        file.write_text("head\n")
+    files = ("code.txt", "tests/data.txt")
+    new_repository("repository", dict.fromkeys(files, "base\n"))
+    write("repository", dict.fromkeys(files, "head\n"))
 
 
 def record(suite: str, size: int, *flags: str) -> Cost:
@@ -41,7 +34,7 @@ def dump_megabytes() -> float:
 def time_suite(suite: str, size: int) -> None:
     variables = {"TESTS": str(size)}
     gate = [ALLOCDIFF, "ab", "--tests", "--allow-same-build", "--base", suite, "--head", suite]
-    third_tree = [ALLOCDIFF, "git", "HEAD", "--repo", "repository", "--tests", "--allow-same-build", "--", "./suite"]
+    third_tree = [ALLOCDIFF, "git", "HEAD", "--repo", "repository", "--tests", "--allow-same-build", "--", suite]
     # Each ratio is taken within one round, because the speed of a shared host drifts.
     rounds = [
         (measure([suite], variables).seconds, record(suite, size).seconds, measure(gate, variables).seconds, measure(third_tree, variables).seconds)
@@ -67,7 +60,7 @@ def measure_dumps(suite: str) -> None:
 
 def suites() -> None:
     suite = build()
-    make_repository(suite)
+    make_repository()
     for size in SIZES:
         time_suite(suite, size)
     measure_dumps(suite)
