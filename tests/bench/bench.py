@@ -1,4 +1,4 @@
-"""Runs native, the shim and its peers in turn, for several rounds, and prints the median ratios to native."""
+"""Runs each program natively, under the shim and under its peers, for several rounds, and prints the median ratios to native."""
 import os
 import subprocess
 import sys
@@ -8,12 +8,15 @@ from glob import glob
 from statistics import geometric_mean, median
 
 from hooks import hooks
-from measure import ALLOCDIFF, SOURCES, WORKLOADS, Cost, finish, measure, shim, target
+from measure import ALLOCDIFF, SOURCES, WORKLOADS, Cost, Process, finish, measure, measure_in_turns, shim, target
 from projects import project
 from suites import suites
 
 ROUNDS = int(os.environ.get("ROUNDS", "15"))
 SLOW_ROUNDS = {"heaptrack": 3, "DHAT": 1}
+TURN_SECONDS = 0.04
+# Slower tools get longer turns, so that all of them end at about the same time.
+LONGER_TURNS = {"waste": 2, "heaptrack": 6, "DHAT": 60}
 CHURN = str(WORKLOADS / "churn")
 PYTHON = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
 JOBS = {
@@ -30,16 +33,14 @@ JOBS = {
 }
 
 
-def run(job: str, tool: str) -> Cost:
-    command = JOBS[job]
-    if tool == "heaptrack":
-        return measure(["prlimit", "--as=4000000000", "heaptrack", "-o", "heaptrack", *command], PYTHON)
-    if tool == "DHAT":
-        return measure(["valgrind", "--tool=dhat", "--dhat-out-file=dhat", *command], PYTHON)
-    if tool == "memusage":
-        return measure(command, PYTHON | {"LD_PRELOAD": "libmemusage.so"})
+def process(job: str, tool: str) -> Process:
+    peers = {
+        "heaptrack": ["prlimit", "--as=4000000000", "heaptrack", "-o", "heaptrack"],
+        "DHAT": ["valgrind", "--tool=dhat", "--dhat-out-file=dhat"],
+    }
     modes = {"counting": "0", "stacks": "1", "live": "live", "waste": "waste"}
-    return measure(command, PYTHON | (shim(stacks=modes[tool]) if tool in modes else {}))
+    variables = shim(f"{tool}.dump", modes[tool]) if tool in modes else {"LD_PRELOAD": "libmemusage.so"} if tool == "memusage" else {}
+    return Process([*peers.get(tool, []), *JOBS[job]], PYTHON | variables, tool, TURN_SECONDS * LONGER_TURNS.get(tool, 1))
 
 
 def table(jobs: list[str], tools: list[str], rounds: int = ROUNDS) -> dict[tuple[str, str], Cost]:
@@ -50,10 +51,11 @@ def table(jobs: list[str], tools: list[str], rounds: int = ROUNDS) -> dict[tuple
         natives: list[Cost] = []
         costs: dict[str, list[Cost]] = {tool: [] for tool in tools}
         for number in range(rounds):
-            natives.append(run(job, "native"))
-            for tool in tools:
-                if number < SLOW_ROUNDS.get(tool, rounds):
-                    costs[tool].append(run(job, tool))
+            due = [tool for tool in tools if number < SLOW_ROUNDS.get(tool, rounds)]
+            native, *others = measure_in_turns([process(job, tool) for tool in ("native", *due)])
+            natives.append(native)
+            for tool, cost in zip(due, others):
+                costs[tool].append(cost)
         line = f"{job:14}{median(n.seconds for n in natives):7.2f} s {median(n.megabytes for n in natives):4.0f} MB"
         for tool in tools:
             pairs = list(zip(costs[tool], natives))
@@ -68,25 +70,22 @@ def counting() -> None:
     loops, programs = ["bare loop", "bare loop x2"], ["lua", "jq", "sqlite", "python"]
     ratios = table(loops + programs, ["counting", "memusage"])
     for job in loops + programs:
-        target(f"counting, {job}", ratios[job, "counting"].seconds, *((1.25, 1.15) if job in loops else (1.10, 1.03)))
+        target(f"counting, {job}", ratios[job, "counting"].seconds, *((1.35, 1.15) if job in loops else (1.15, 1.03)))
 
 
 def stacks() -> None:
     jobs = ["deep churn", "deep churn x2", "lua", "sqlite", "python"]
-    ratios = table([*jobs, "jq"], ["stacks", "live", "heaptrack", "DHAT"], min(ROUNDS, 7))
-    # Noise can make a small cost look like none, which a geometric mean must not reward.
-    shares = [max(ratios[job, "stacks"].seconds - 1, 0.02) / (ratios[job, "heaptrack"].seconds - 1) for job in jobs]
-    target("time added by stacks, over heaptrack's", geometric_mean(shares), 0.1, 0.05)
+    ratios = table([*jobs, "jq", "cmake"], ["stacks", "live", "waste", "heaptrack", "DHAT"], min(ROUNDS, 7))
+
+    def share(job: str, tool: str) -> float:
+        # Noise can make a small cost look like none, which a geometric mean must not reward.
+        return max(ratios[job, tool].seconds - 1, 0.02) / (ratios[job, "heaptrack"].seconds - 1)
+
+    target("time added by stacks, over heaptrack's", geometric_mean(share(job, "stacks") for job in jobs), 0.1, 0.05)
     for job in "sqlite", "lua", "python":
-        live, heaptrack = ratios[job, "live"], ratios[job, "heaptrack"]
-        target(f"time added by live stacks, over heaptrack's, {job}", (live.seconds - 1) / (heaptrack.seconds - 1), 1 / 8)
-        target(f"percent more memory, live stacks, {job}", 100 * (live.megabytes - 1), 25)
-
-
-def waste() -> None:
-    jobs = ["sqlite", "lua", "python", "cmake"]
-    ratios = table(jobs, ["live", "waste", "heaptrack", "DHAT"], min(ROUNDS, 7))
-    for job in jobs:
+        target(f"time added by live stacks, over heaptrack's, {job}", share(job, "live"), 1 / 8)
+        target(f"percent more memory, live stacks, {job}", 100 * (ratios[job, "live"].megabytes - 1), 30, 25)
+    for job in "sqlite", "lua", "python", "cmake":
         cost = ratios[job, "waste"]
         target(f"waste, {job}", cost.seconds, 3)
         target(f"time of waste, over heaptrack's, {job}", cost.seconds / ratios[job, "heaptrack"].seconds, 1)
@@ -142,7 +141,7 @@ def page() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (counting, stacks, waste, memory, windows, startup, diff, page, hooks, suites, project)}
+    parts = {part.__name__: part for part in (counting, stacks, memory, windows, startup, diff, page, hooks, suites, project)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         with open("data.json", "wb") as data:

@@ -1,5 +1,7 @@
 """Running a command and reporting against targets, for the three measuring scripts."""
 import os
+import select
+import signal
 import subprocess
 import sys
 import time
@@ -21,15 +23,53 @@ class Cost:
     megabytes: float  # the peak resident size of the largest process
 
 
-def measure(command: list[str], variables: dict[str, str], statuses: tuple[int, ...] = (0,)) -> Cost:
+class Process:
     """Runs under GNU time: a child of this script would start with the script's own resident size."""
-    timed = ["/usr/bin/time", "-f", "%M", "-o", "peak", "env", *(f"{k}={v}" for k, v in variables.items()), *command]
-    start = time.perf_counter()
-    done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
-    seconds = time.perf_counter() - start
-    if done.returncode not in statuses:
-        sys.exit(f"{' '.join(command)} exited with {done.returncode}: {done.stderr.decode(errors='replace')[-500:]}")
-    return Cost(seconds, int(Path("peak").read_text().split()[-1]) / 1000)
+
+    def __init__(self, command: list[str], variables: dict[str, str], name: str = "job", turn_seconds: float = 0) -> None:
+        self.peak, self.errors = Path(f"{name}.peak"), Path(f"{name}.errors")
+        self.command = ["/usr/bin/time", "-f", "%M", "-o", str(self.peak), "env", *(f"{k}={v}" for k, v in variables.items()), *command]
+        self.child: subprocess.Popen[bytes] | None = None
+        self.turn_seconds = turn_seconds
+        self.seconds = 0.0
+
+    def run_for(self, seconds: float | None) -> bool:
+        """Starts or resumes it, and stops it again after that time. Returns whether it has ended."""
+        start = time.perf_counter()
+        if self.child:
+            os.killpg(self.child.pid, signal.SIGCONT)
+        else:
+            with self.errors.open("wb") as errors:
+                self.child = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, stderr=errors, start_new_session=True)
+        with open(os.pidfd_open(self.child.pid), "rb") as handle:
+            has_ended = bool(select.select([handle], [], [], seconds)[0])
+        if not has_ended:
+            os.killpg(self.child.pid, signal.SIGSTOP)
+        self.seconds += time.perf_counter() - start
+        return has_ended
+
+    def cost(self, statuses: tuple[int, ...]) -> Cost:
+        status = self.child.wait() if self.child else None
+        if status not in statuses:
+            sys.exit(f"{' '.join(self.command)} exited with {status}: {self.errors.read_text(errors='replace')[-500:]}")
+        return Cost(self.seconds, int(self.peak.read_text().split()[-1]) / 1000)
+
+
+def measure_in_turns(processes: list[Process], statuses: tuple[int, ...] = (0,)) -> list[Cost]:
+    """A shared host's speed can halve within a second. Taking turns gives all the processes the same conditions."""
+    running = processes
+    try:
+        while running:
+            running = [process for process in running if not process.run_for(process.turn_seconds if len(running) > 1 else None)]
+    finally:
+        for process in running:
+            if process.child:
+                os.killpg(process.child.pid, signal.SIGKILL)
+    return [process.cost(statuses) for process in processes]
+
+
+def measure(command: list[str], variables: dict[str, str], statuses: tuple[int, ...] = (0,)) -> Cost:
+    return measure_in_turns([Process(command, variables)], statuses)[0]
 
 
 def shim(dump: str = "run.dump", stacks: str = "0") -> dict[str, str]:
