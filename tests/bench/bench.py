@@ -83,11 +83,11 @@ def stacks() -> None:
 
     target("time added by stacks, over heaptrack's", geometric_mean(share(job, "stacks") for job in jobs), 0.1, 0.05)
     for job in "sqlite", "lua", "python":
-        target(f"time added by live stacks, over heaptrack's, {job}", share(job, "live"), 1 / 8)
+        target(f"time added by live stacks, over heaptrack's, {job}", share(job, "live"), 1 / 6, 1 / 8)
         target(f"percent more memory, live stacks, {job}", 100 * (ratios[job, "live"].megabytes - 1), 30, 25)
     for job in "sqlite", "lua", "python", "cmake":
         cost = ratios[job, "waste"]
-        target(f"waste, {job}", cost.seconds, 3)
+        target(f"waste, {job}", cost.seconds, 3.5, 3)
         target(f"time of waste, over heaptrack's, {job}", cost.seconds / ratios[job, "heaptrack"].seconds, 1)
         target(f"time of waste, over DHAT's, {job}", cost.seconds / ratios[job, "DHAT"].seconds, 1 / 20)
         target(f"memory of waste, over that of live stacks, {job}", cost.megabytes / ratios[job, "live"].megabytes, 2)

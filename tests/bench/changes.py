@@ -105,4 +105,4 @@ def commits(size: int) -> Action:
         git("history", "commit", "-qam", f"Change {number}")
         git("history", "tag", f"v{number}")
     command = [ALLOCDIFF, "git", f"HEAD~{size}..HEAD", "--repo", "history", "--tests", "--runs", "1", "--format=html=report.html"]
-    return lambda: measure([*command, "--", "sh", "-c", f"'{WORKLOADS}/changing' stacks $(cat count) 1"], {}, (1,))
+    return lambda: measure([*command, "--", "sh", "-c", f"'{WORKLOADS}/changing' stacks 10 $(cat count)"], {}, (1,))

@@ -99,7 +99,10 @@ def time_gate(folder: str, build: str, command: list[str], status: int) -> GateT
 
 def warm_gates(status: int) -> list[GateTime]:
     """The first gate fills the compiler's cache."""
-    return [time_gate("project", CMAKE_BUILD, ["ctest", "--test-dir", "b"], status) for _ in range(1 + ROUNDS)][1:]
+    gates = [time_gate("project", CMAKE_BUILD, ["ctest", "--test-dir", "b"], status) for _ in range(1 + ROUNDS)][1:]
+    columns = zip(*((gate.builds, sum(gate.runs[:2]), sum(gate.runs[2:]), gate.own) for gate in gates))
+    print("builds {:.2f} s, first runs {:.2f} s, further runs {:.2f} s, the rest {:.2f} s".format(*map(median, columns)))
+    return gates
 
 
 def project() -> None:

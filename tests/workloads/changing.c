@@ -1,4 +1,4 @@
-/* changing stacks|list N SIDE: one side, 0 or 1, of a comparison in which N things differ. */
+/* changing stacks|list N SIDE: one side of a comparison in which N things differ. Base is side 0. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
