@@ -60,7 +60,9 @@ static void append(char *buffer, size_t *used, const char *text, size_t length)
 {
     if (length > SPELLING_LIMIT - 1 - *used)
         length = SPELLING_LIMIT - 1 - *used;
-    memcpy(buffer + *used, text, length);
+    /* The Rust demangler gives an empty name as NULL. */
+    if (length > 0)
+        memcpy(buffer + *used, text, length);
     *used += length;
     buffer[*used] = '\0';
 }
