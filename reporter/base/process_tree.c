@@ -38,7 +38,15 @@ static void add_process(process_list *all, const char *path)
     mem_free(text);
 }
 
-process_list process_tree_descendants_except(pid_t ancestor, const process_list *spared)
+static bool process_list_has(const process_list *list, pid_t pid)
+{
+    EACH(process, *list)
+        if (process->pid == pid)
+            return true;
+    return false;
+}
+
+process_list process_tree_descendants(pid_t ancestor, const process_list *spared)
 {
     process_list all = {0}, found = {0};
     glob_t paths = {0};
@@ -59,17 +67,12 @@ process_list process_tree_descendants_except(pid_t ancestor, const process_list 
     return found;
 }
 
-process_list process_tree_descendants(pid_t ancestor)
-{
-    return process_tree_descendants_except(ancestor, &(process_list){0});
-}
-
 void process_tree_kill(const process_list *spared)
 {
     /* A process may fork between the scan and its signal, so scan again until there is no new one. */
     process_list killed = {0};
     for (bool found_new = true; found_new;) {
-        const process_list living = process_tree_descendants_except(getpid(), spared);
+        const process_list living = process_tree_descendants(getpid(), spared);
         found_new = false;
         EACH(process, living)
             if (!process_list_has(&killed, process->pid)) {
@@ -89,12 +92,4 @@ const char *process_list_text(const process_list *list)
     if (list->count > SHOWN)
         PUSH(parts, text_format("and %u more", list->count - SHOWN));
     return text_join(&parts, ", ");
-}
-
-bool process_list_has(const process_list *list, pid_t pid)
-{
-    EACH(process, *list)
-        if (process->pid == pid)
-            return true;
-    return false;
 }

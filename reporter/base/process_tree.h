@@ -12,19 +12,15 @@ struct process_info {
 
 typedef VECTOR(struct process_info) process_list;
 
-/* Lists the descendants, with every parent before its children. Zombies are left out. */
-process_list process_tree_descendants(pid_t ancestor);
-
-/* Does the same, but leaves out the processes in `spared` and their own descendants. */
-process_list process_tree_descendants_except(pid_t ancestor, const process_list *spared);
+/* Lists the descendants, with every parent before its children. Leaves out zombies, and the processes in
+ * `spared` with their own descendants. */
+process_list process_tree_descendants(pid_t ancestor, const process_list *spared);
 
 /* Kills every descendant of allocdiff except the processes in `spared` and their own descendants. */
 void process_tree_kill(const process_list *spared);
 
 /* Names the first few processes, as in "nginx (pid 12), nginx (pid 13)". */
 const char *process_list_text(const process_list *list);
-
-bool process_list_has(const process_list *list, pid_t pid);
 
 /* The text of /proc/PID/status, or NULL if the process has ended. */
 char *process_status(pid_t pid);

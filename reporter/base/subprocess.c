@@ -152,7 +152,7 @@ static process_list new_descendants(void)
         while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
             continue;
         if (ended == 0)
-            found = process_tree_descendants_except(getpid(), &left_running);
+            found = process_tree_descendants(getpid(), &left_running);
     } while (ended == 0 && found.count == 0 && waitpid(-1, NULL, WNOHANG) > 0);
     return found;
 }

@@ -28,14 +28,6 @@ bool glob_matches(const char *glob, const char *text)
     return strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0;
 }
 
-bool globs_match(const strings *globs, const char *text)
-{
-    EACH(glob, *globs)
-        if (glob_matches(*glob, text))
-            return true;
-    return false;
-}
-
 FILE *writer_open(struct writer *writer)
 {
     writer->file = open_memstream(&writer->bytes, &writer->length);

@@ -13,7 +13,6 @@ bool text_same(const char *a, const char *b);
 
 /* Returns whether the glob matches the text or equals it. Names can hold brackets and stars of their own. */
 bool glob_matches(const char *glob, const char *text);
-bool globs_match(const strings *globs, const char *text);
 
 /* Makes text safe for one line of any report. A character that cannot be printed, or that could control a
  * terminal or a CI runner, becomes an escape such as \n or \x1b. Returns `text` itself if nothing needs

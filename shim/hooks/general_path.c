@@ -91,8 +91,9 @@ static void *call_next_realloc(void *old, size_t size)
     return block;
 }
 
-/* The program may have used the old block up to its usable size, and realloc keeps all of that. */
-size_t general_kept_bytes(void *old)
+/* How many bytes a realloc keeps, or SIZE_MAX if that is not known. The program may have used the old block
+ * up to its usable size. */
+static size_t kept_bytes(void *old)
 {
     return config.waste && allocator.is_glibc && !allocator.is_in_program ? malloc_usable_size(old)
                                                                           : SIZE_MAX;
@@ -115,7 +116,7 @@ void *general_reallocate(void *old, size_t size)
         return reallocate_private(old, size);
     if (UNLIKELY(tls.mode & MODE_PRIVATE || !event_thread(size)))
         return call_next_realloc(old, size);
-    const size_t kept = general_kept_bytes(old);
+    const size_t kept = kept_bytes(old);
     const struct block_info old_block = event_forget_block(old);
     return general_finish_reallocation(old_block, kept, call_next_realloc(old, size), size);
 }

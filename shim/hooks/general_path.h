@@ -47,8 +47,5 @@ void general_release(void *block, const void *caller);
 
 void *general_reallocate(void *old, size_t size);
 
-/* In waste mode, how many bytes a realloc of this block keeps, or SIZE_MAX if that is not known. */
-size_t general_kept_bytes(void *old);
-
 /* Counts a realloc of `old`, which has been forgotten, and which gave `block`. */
 void *general_finish_reallocation(struct block_info old, size_t kept, void *block, size_t size);

@@ -56,7 +56,8 @@ const char *source_text_of(const char *path)
     return file_at(path)->text;
 }
 
-const char *source_text_line(const char *path, int64_t number)
+/* The line, trimmed, or NULL. */
+static const char *source_text_line(const char *path, int64_t number)
 {
     const struct source_text *file = file_at(path);
     if (number < 1 || (uint64_t)number > file->lines.count)

@@ -9,9 +9,6 @@ const char *source_root_of(const char *folder);
 /* The text of a regular file of at most 32 MB, or NULL. Each file is read once, and kept until exit. */
 const char *source_text_of(const char *path);
 
-/* Line `number` of the file, trimmed, or NULL. Pass it through text_plain to print it. */
-const char *source_text_line(const char *path, int64_t number);
-
 /* The frame's line, or NULL if its file is missing or was written after the binary was. A dump may be someone
  * else's, so only files beneath `root` are read. */
 const char *source_line(const char *root, const struct source_frame *source);

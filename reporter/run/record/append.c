@@ -83,10 +83,3 @@ struct error *append_sources(const char *path, const struct stack_table *stack_t
             TRY(append_module(path, *module));
     return NULL;
 }
-
-struct error *append_label(const char *path, const char *image, const char *window, const struct label *label)
-{
-    return append_record(path, json_pack("{ss ss ss so sI so}", "type", "label", "image", image, "window",
-                                         window, "name", json_text(label->name), "ops",
-                                         (json_int_t)label->ops, "problem", json_text(label->problem)));
-}

@@ -13,6 +13,3 @@ FALLIBLE append_status(const char *path, struct ending ending, bool under_shell,
 
 /* The files, lines and inlined functions of every frame that has them. */
 FALLIBLE append_sources(const char *path, const struct stack_table *stack_table);
-
-/* The name and ops of the window that the shim calls `window`. */
-FALLIBLE append_label(const char *path, const char *image, const char *window, const struct label *label);

@@ -90,7 +90,7 @@ static void survey_running(struct family *family, struct survey *survey, const p
 static struct error *take_survey(struct family *family, struct survey *survey)
 {
     struct live_dump *live = family->server.live;
-    const process_list running = process_tree_descendants_except(family->server.pid, family->servers);
+    const process_list running = process_tree_descendants(family->server.pid, family->servers);
     TRY(live_dump_follow(live));
     const uint32_t count = live->dump->images.count;
     *survey = (struct survey){lineage_trace(live->dump), count, mem_alloc(count, sizeof *survey->relations),
