@@ -48,7 +48,7 @@ void *general_allocate(enum call call, size_t alignment, size_t size, int *error
 void *general_finish_allocation(enum call call, void *block, size_t size)
 {
     if (!block && release_address_space(size))
-        return general_allocate(call, 0, size, NULL);
+        return general_allocate(call, 0, size, &(int){0});
     if (block || call != NEW) {
         event_allocated(current_thread(), block, size, FRAME);
         event_uninitialised(tls.thread, call == CALLOC ? NULL : block);
