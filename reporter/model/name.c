@@ -72,7 +72,9 @@ const char *name_method(const struct name *name)
 
 strings name_tags(const struct name *name)
 {
-    return name->key == name->full ? (strings){0} : text_split(name->full + strlen(name->key), "[]");
+    /* The key of a renamed test is its old name, and no prefix of its new one. */
+    return name->is_test || name->key == name->full ? (strings){0}
+                                                    : text_split(name->full + strlen(name->key), "[]");
 }
 
 bool name_matches(const struct name *name, const char *glob)

@@ -292,11 +292,12 @@ rename_api() {
     { echo '#include "library.h"'; with_items large 500; with_items small 1; } >library_test.c
     echo 'int main(void) { test_large(); test_small(); }' >>library_test.c
     commit
-    { echo '#include "library.h"'; with_items tiny 1; echo 'int main(void) { test_tiny(); }'; } >library_test.c
+    { echo '#include "library.h"'; with_items very_small 1; echo 'int main(void) { test_very_small(); }'; } >library_test.c
     rename_api
     slow_down_words
     judge 1 HEAD
     same "$(windows_where .regressed)" test_small
+    same "$(jq -c '[.benchmarks[].tags[]?]' <<<"$output")" '[]'
 }
 
 @test "same tests: an old test that fails for a full disk is not excused as one that the new code fails" {
