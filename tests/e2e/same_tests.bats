@@ -297,7 +297,7 @@ rename_api() {
     slow_down_words
     judge 1 HEAD
     same "$(windows_where .regressed)" test_small
-    same "$(jq -c '[.benchmarks[].tags[]?]' <<<"$output")" '[]'
+    same "$(jq -c '[.benchmarks[].categories[]]' <<<"$output")" '[]'
 }
 
 @test "same tests: an old test that fails for a full disk is not excused as one that the new code fails" {

@@ -6,6 +6,9 @@ load ../fixtures/suites/helpers
 
 setup_file() {
     compile "$SUITES/work.o" "$SOURCES/work.c" -c
+    # Several tests use these, and may run at once.
+    suite harness harness.c
+    suite plain plain.c
 }
 
 # Both versions run the same source. A test with sections or a generator is one window of one op.
@@ -212,7 +215,6 @@ suite/tests::work_and_print=4'
 }
 
 @test "a harness of the project's own: its tests are settled, and only its cost for each test may grow" {
-    suite harness harness.c
     sides=(ab --tests='test_*' --runs 1 --format json --base "$SUITES/harness" --head)
     run -0 allocdiff "${sides[@]}" "MORE=1 $SUITES/harness"
     # The new test takes a cost from the old one that is greater than its rise.
@@ -222,14 +224,12 @@ suite/tests::work_and_print=4'
 }
 
 @test "the tests before one that aborts on base are judged, and those after it are new" {
-    suite harness harness.c
     run -1 --separate-stderr allocdiff ab --tests='test_*' --runs 1 --format json --base "FAIL=1 $SUITES/harness" --head "EXTRA=1 $SUITES/harness"
     same "$(rows .regressed)" test:harness/test_lazy
     same "$(jq -c .summary.added <<<"$output")" '["test:harness","test:harness/test_last"]'
 }
 
 @test "with no framework and no glob, each of the project's executables has a window, and tools have none" {
-    suite plain plain.c
     cp "$SUITES/plain" one
     cp one two
     # shellcheck disable=SC2016 # make expands these
@@ -248,7 +248,6 @@ suite/tests::work_and_print=4'
 }
 
 @test "make check: with --tests=main each program is a test, and only those that differ run again" {
-    suite plain plain.c
     cp "$SUITES/plain" one
     cp one two
     cp one skipped
