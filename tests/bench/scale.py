@@ -41,9 +41,9 @@ def record_and_compare(record: Callable[[int], Cost], size: int) -> tuple[Cost, 
     return recording, least(lambda: measure([*CAP, ALLOCDIFF, "--allow-same-build", "run.dump", "run.dump"], {}))
 
 
-def report_growth(name: str, size: int, before: Cost, after: Cost) -> None:
+def report_growth(name: str, size: int, before: Cost, after: Cost, most: float = MOST_GROWTH) -> None:
     print(f"{size:>10,} {name:24} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
-    target(f"growth, {name}", max(after.seconds / before.seconds, after.megabytes / before.megabytes), MOST_GROWTH)
+    target(f"growth, {name}", max(after.seconds / before.seconds, after.megabytes / before.megabytes), most)
 
 
 def growth(name: str, record: Callable[[int], Cost], size: int) -> None:
@@ -52,8 +52,8 @@ def growth(name: str, record: Callable[[int], Cost], size: int) -> None:
         report_growth(f"{name}, {stage}", size, before, after)
 
 
-def gate_growth(name: str, prepare: Callable[[int], changes.Action], size: int) -> None:
-    report_growth(name, size, least(prepare(size // 10)), least(prepare(size), 2))
+def gate_growth(name: str, prepare: Callable[[int], changes.Action], size: int, most: float = MOST_GROWTH) -> None:
+    report_growth(name, size, least(prepare(size // 10)), least(prepare(size), 2), most)
 
 
 def hundred_megabytes(name: str, record: Callable[[int], Cost], guess: int) -> None:
@@ -95,7 +95,8 @@ def dumps() -> None:
 def gates() -> None:
     gate_growth("moved tests", changes.moved_tests, 20000)
     gate_growth("distinct stacks", changes.distinct_stacks, 100000)
-    gate_growth("lost blocks", changes.lost_blocks, 10000000)
+    # Nearly every access misses the cache, and so the program alone takes 14 times as long.
+    gate_growth("lost blocks", changes.lost_blocks, 10000000, 20)
     gate_growth("causes in one file", partial(changes.causes, is_renamed=True), 5000)
     gate_growth("causes in a file each", partial(changes.causes, has_files=True), 5000)
     gate_growth("edited lines", changes.edited_lines, 10000)
