@@ -13,6 +13,8 @@ SOURCES = Path(__file__).resolve().parent.parent / "workloads"
 WORKLOADS = BUILD / "tests/workloads"
 SHIM = str(BUILD / "libcountalloc.so")
 ALLOCDIFF = str(BUILD / "allocdiff")
+# Ten times the job may cost this much more: sorting and cache misses are not quite linear.
+MOST_GROWTH = 15
 
 misses: list[str] = []
 
@@ -82,6 +84,11 @@ def target(what: str, value: float, most: float, aim: float | None = None) -> No
     print(f"  {what}: {value:.3g} (at most {most:g}{f', aim {aim:g}' if aim else ''}): {verdict}", flush=True)
     if value > most:
         misses.append(what)
+
+
+def report_growth(name: str, size: int, before: Cost, after: Cost, most: float = MOST_GROWTH) -> None:
+    print(f"{size:>10,} {name:24} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
+    target(f"growth, {name}", max(after.seconds / before.seconds, after.megabytes / before.megabytes), most)
 
 
 def finish() -> None:

@@ -10,11 +10,9 @@ from pathlib import Path
 
 import changes
 from hooks import record_functions
-from measure import ALLOCDIFF, SHIM, WORKLOADS, Cost, finish, measure, shim, target
+from measure import ALLOCDIFF, MOST_GROWTH, SHIM, WORKLOADS, Cost, finish, measure, report_growth, shim, target
 from suites import suites_growth
 
-# Ten times the job may cost this much more: sorting and cache misses are not quite linear.
-MOST_GROWTH = 15
 CAP = ["prlimit", "--as=1000000000", "timeout", "60"]
 
 
@@ -39,11 +37,6 @@ def least(action: Callable[[], Cost], runs: int = 3) -> Cost:
 def record_and_compare(record: Callable[[int], Cost], size: int) -> tuple[Cost, Cost]:
     recording = least(lambda: clear() or record(size))
     return recording, least(lambda: measure([*CAP, ALLOCDIFF, "--allow-same-build", "run.dump", "run.dump"], {}))
-
-
-def report_growth(name: str, size: int, before: Cost, after: Cost, most: float = MOST_GROWTH) -> None:
-    print(f"{size:>10,} {name:24} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
-    target(f"growth, {name}", max(after.seconds / before.seconds, after.megabytes / before.megabytes), most)
 
 
 def growth(name: str, record: Callable[[int], Cost], size: int) -> None:
@@ -86,7 +79,7 @@ def dumps() -> None:
     growth("functions", record_functions, 50000)
     growth("threads", spread("threads", "1"), 1000)
     growth("shards", shards, 1000)
-    suites_growth(MOST_GROWTH)
+    suites_growth()
     large_budget(10000)
     hundred_megabytes("windows", spread("windows", "0"), 300000)
     hundred_megabytes("stacks", spread("stacks", "1"), 2000000)

@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 from statistics import median
 
-from measure import ALLOCDIFF, SOURCES, Cost, measure, target
+from measure import ALLOCDIFF, MOST_GROWTH, SOURCES, Cost, measure, report_growth, target
 from projects import new_repository, write
 
 SIZES = (2000, 20000)
@@ -72,11 +72,10 @@ def record_and_compare(suite: str, size: int) -> tuple[Cost, Cost, float]:
     return record(suite, size), measure([ALLOCDIFF, "--allow-same-build", "tests.dump", "tests.dump"], {}), dump_megabytes()
 
 
-def suites_growth(most_growth: float) -> None:
+def suites_growth() -> None:
     suite = build()
     (*small, small_dump), (*large, large_dump) = (record_and_compare(suite, size) for size in SIZES)
     for stage, before, after in zip(("record", "compare"), small, large):
-        print(f"{SIZES[1]:>9,} {'tests':10} {stage:8} {before.seconds:6.2f} -> {after.seconds:5.2f} s {before.megabytes:5.0f} -> {after.megabytes:4.0f} MB")
-        target(f"growth of {stage}, tests", max(after.seconds / before.seconds, after.megabytes / before.megabytes), most_growth)
+        report_growth(f"tests, {stage}", SIZES[1], before, after)
         target(f"MB to {stage} {SIZES[1]:,} tests", after.megabytes, 200)
-    target("growth of the dump, tests", large_dump / small_dump, most_growth)
+    target("growth of the dump, tests", large_dump / small_dump, MOST_GROWTH)
